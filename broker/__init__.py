@@ -1,0 +1,1 @@
+"""Mosquitto's configuration, accounts, ACL, TLS and $SYS metrics."""

@@ -1,0 +1,61 @@
+"""The `cipherhop` command.
+
+Each subcommand is a module here with `configure(parser)` and `run(arguments) -> exit status`.
+Only the one in use is imported, which keeps numpy and plotting out of the nodes.
+"""
+
+import argparse
+import os
+import sys
+from importlib import import_module
+
+from ..core.errors import UserError
+
+COMMANDS = {
+    "run": "compare ciphers through a publisher, a gateway and a fog node",
+    "report": "rebuild a run's tables and report from its samples",
+    "compare": "set two runs side by side",
+    "ciphers": "list the ciphers",
+    "bench": "time primitives on this machine",
+    "mcu": "measure ciphers on simulated microcontrollers",
+    "rules": "find the design features behind a cipher's cost",
+    "lab": "run the live pipeline on this machine",
+    "init": "write a lab file with fresh keys",
+    "device": "add, move or revoke a device",
+    "rekey": "replace a lab's keys",
+    "split": "write each node's share of a lab file",
+    "publisher": "run a publisher",
+    "gateway": "run a gateway",
+    "fog": "run the fog node",
+    "broker": "run a lab's Mosquitto",
+    "watch": "show the fog node's summaries and alarms",
+    "export": "print the fog store as CSV",
+    "doctor": "find what is wrong with a lab",
+}
+INTERRUPTED = 130
+PIPE_CLOSED = 141
+
+
+def main(argv: list[str] | None = None) -> int:
+    words = sys.argv[1:] if argv is None else argv
+    parser = argparse.ArgumentParser(
+        prog="cipherhop", description="What a lightweight cipher costs at every MQTT hop."
+    )
+    subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        subparser = subparsers.add_parser(name, help=summary, description=summary)
+        if words[:1] == [name]:
+            command = import_module(f".{name}", __package__)
+            command.configure(subparser)
+            subparser.set_defaults(command=command.run)
+    arguments = parser.parse_args(words)
+    try:
+        return arguments.command(arguments)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    except (UserError, OSError) as error:
+        print(f"cipherhop: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return INTERRUPTED

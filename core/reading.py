@@ -1,0 +1,7 @@
+"""One measurement, as a source yields it and the fog node stores it."""
+
+# Microseconds since 1970 in UTC, the quantity's name, and a finite value.
+Reading = tuple[int, str, float]
+
+MAX_NAME_BYTES = 255  # A batch gives a name's length in one byte.
+MAX_NAMES = 1024  # Per device: each name costs the gateway and the fog node a detector.

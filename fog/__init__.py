@@ -1,0 +1,1 @@
+"""The fog node: store, deeper analysis, results to the cloud and export."""

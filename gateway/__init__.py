@@ -1,0 +1,1 @@
+"""The edge node: it opens, analyses and re-encrypts."""

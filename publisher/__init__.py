@@ -1,0 +1,1 @@
+"""The sensor node: sources, batching and the outbox."""
