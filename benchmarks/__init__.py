@@ -1,0 +1,1 @@
+"""cipherhop beside its peers: each module's `main()` prints ratios taken within one run."""
