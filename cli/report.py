@@ -1,0 +1,27 @@
+"""`cipherhop report`."""
+
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from pathlib import Path
+
+LIMITS = ("least_key_bits", "standards_only", "allow_broken")
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR", help="a run's folder")
+    parser.add_argument("--pdf", action="store_true", help="also save each figure as PDF")
+    limits = parser.add_argument_group("limits on the advice (default: those of the run)")
+    limits.add_argument("--least-key-bits", type=int, metavar="N", help="the shortest key allowed")
+    limits.add_argument(
+        "--standards-only", action=BooleanOptionalAction, help="advise only standardised ciphers"
+    )
+    limits.add_argument(
+        "--allow-broken", action=BooleanOptionalAction, help="consider broken ciphers too"
+    )
+
+
+def run(arguments: Namespace) -> int:
+    from ..experiments.report import build, terminal
+
+    limits = {name: value for name in LIMITS if (value := getattr(arguments, name)) is not None}
+    terminal.show(build(arguments.folder, limits, arguments.pdf), arguments.folder)
+    return 0

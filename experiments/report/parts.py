@@ -1,0 +1,112 @@
+"""What a report is made of. All text is plain: each output escapes it in its own way."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True)
+class Column:
+    """One column of a table's frame. Put the unit in the heading: "Round trip (µs)"."""
+
+    key: str
+    heading: str
+    # A format spec such as ".1%", or a function. By default, at least three significant digits.
+    format: str | Callable[[Any], str] | None = None
+    interval: tuple[str, str] | None = None  # The keys of its low and high ends.
+    missing: str = "unavailable"  # Stands for None and NaN.
+
+
+@dataclass(frozen=True)
+class Table:
+    """Shown on the page, and saved as tables/<name>.md and .tex."""
+
+    name: str
+    title: str
+    frame: pd.DataFrame
+    columns: Sequence[Column] = ()  # By default, all of the frame's.
+    note: str = ""
+    marked: str | None = None  # Rows whose first column has this value stand out.
+
+
+@dataclass(frozen=True)
+class Chart:
+    """One panel, as wide as a phone or a paper's column, saved as figures/<name>.svg.
+
+    Neighbouring charts share a row on a wide screen. `charts` has ready-made ones.
+    """
+
+    name: str
+    title: str
+    draw: Callable[["Axes"], object]
+    note: str = ""
+    height: float = 3.0  # Inches.
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Names and values, such as a machine's description."""
+
+    title: str
+    values: Mapping[str, object]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The finding, which opens the page."""
+
+    headline: str
+    sentences: Sequence[str] = ()
+    figures: Mapping[str, str] = field(default_factory=dict[str, str])  # Label: value with unit.
+
+
+@dataclass(frozen=True)
+class Folded:
+    """Parts for look-up, closed until the reader opens them."""
+
+    title: str
+    parts: Sequence["Part"]
+
+
+Part = str | Table | Chart | Facts | Folded  # A string is a paragraph.
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    parts: Sequence[Part]
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    sections: Sequence[Section]
+    subtitle: str = ""  # Say here whether figures are measured, simulated or estimated.
+    answer: Answer | None = None
+    warnings: Sequence[str] = ()
+    printed: Sequence[Table | str] = ()  # For the terminal, before the answer and the warnings.
+
+    def parts(self) -> Iterator[Part]:
+        """Every part, those inside folds too."""
+        for section in self.sections:
+            yield from _unfolded(section.parts)
+
+
+def _unfolded(parts: Sequence[Part]) -> Iterator[Part]:
+    for part in parts:
+        yield from _unfolded(part.parts) if isinstance(part, Folded) else [part]
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A figure that `compare` sets side by side, for the rows that two runs share."""
+
+    name: str
+    frame: pd.DataFrame
+    keys: Sequence[Column]  # What identifies a row; the contestant comes first.
+    value: Column

@@ -1,0 +1,136 @@
+"""Tables as text: cells, Markdown, LaTeX and CSV."""
+
+import math
+import re
+from collections.abc import Sequence
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ...core.errors import UserError
+from .parts import Column, Table
+
+LATEX = str.maketrans(
+    {character: "\\" + character for character in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}"}
+    | {"µ": r"$\mu$", "×": r"$\times$", "≥": r"$\ge$", "≤": r"$\le$", "±": r"$\pm$"}
+    | {"–": "--", "−": "$-$", "→": r"$\to$", "∞": r"$\infty$", "*": "{*}", "\n": " "}
+)
+
+
+class Cell(NamedTuple):
+    text: str
+    interval: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.text} ({self.interval})" if self.interval else self.text
+
+
+class Grid(NamedTuple):
+    headings: list[str]
+    numeric: list[bool]
+    rows: list[list[Cell]]
+
+
+def number(value: float) -> str:
+    """At least three significant digits, with no exponent."""
+    if math.isinf(value):
+        return "∞"
+    if isinstance(value, Integral) or value == 0:
+        return f"{value:,.0f}"
+    return f"{value:,.{max(0, 2 - math.floor(math.log10(abs(float(f'{value:.3g}')))))}f}"
+
+
+def text(value: Any, column: Column) -> str:
+    if pd.isna(value):
+        return column.missing
+    if callable(column.format):
+        return column.format(value)
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if not isinstance(value, Real):
+        return str(value)
+    return format(value, column.format) if column.format else number(value)  # pyright: ignore[reportArgumentType]
+
+
+def grid(table: Table) -> Grid:
+    columns = table.columns or [Column(key, key) for key in table.frame.columns]
+    return Grid(
+        [column.heading for column in columns],
+        [table.frame[column.key].dtype.kind in "iuf" for column in columns],
+        [[_cell(row, column) for column in columns] for row in table.frame.to_dict("records")],
+    )
+
+
+def _cell(row: dict[Any, Any], column: Column) -> Cell:
+    ends = [row[key] for key in column.interval or ()]
+    shown = [] if any(pd.isna(end) for end in ends) else [text(end, column) for end in ends]
+    signed = any(end.startswith(("-", "+")) for end in shown)
+    return Cell(text(row[column.key], column), (" to " if signed else "–").join(shown))
+
+
+def markdown(table: Table) -> str:
+    def escaped(words: object) -> str:
+        return re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", str(words)).replace("\n", " ")
+
+    headings, numeric, rows = grid(table)
+    rule = ["---:" if right else "---" for right in numeric]
+    lines = [f"| {' | '.join(map(escaped, row))} |" for row in [headings, rule, *rows]]
+    return "\n".join([f"**{escaped(table.title)}**", "", *lines, "", escaped(table.note)]) + "\n"
+
+
+def latex(table: Table) -> str:
+    headings, numeric, rows = grid(table)
+    head, *body = (
+        " & ".join(str(cell).translate(LATEX) for cell in row) + r" \\" for row in [headings, *rows]
+    )
+    caption = f"{table.title}. {table.note}".strip().translate(LATEX)
+    lines = [
+        r"% Needs \usepackage{adjustbox,booktabs}",
+        r"\begin{table}",
+        r"\centering",
+        rf"\caption{{{caption}}}",
+        rf"\label{{tab:{slug(table.name)}}}",
+        r"\begin{adjustbox}{max width=\linewidth}",
+        rf"\begin{{tabular}}{{{''.join('r' if right else 'l' for right in numeric)}}}",
+        *(r"\toprule", head, r"\midrule", *body, r"\bottomrule"),
+        *(r"\end{tabular}", r"\end{adjustbox}", r"\end{table}"),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def slug(name: str) -> str:
+    """A name that is safe for a file, a label or a link."""
+    return re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")
+
+
+def write_csv(frame: pd.DataFrame, path: Path) -> None:
+    """Write a CSV file whose text a spreadsheet will not run as a formula. NaN is left empty."""
+
+    def inert(value: object) -> object:
+        risky = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
+        return f"'{value}" if risky else value
+
+    words = {key: frame[key].map(inert) for key in frame.columns if frame[key].dtype.kind == "O"}
+    frame.assign(**words).to_csv(path, index=False, float_format="%.9g")
+
+
+def read_csv(path: Path, text: Sequence[str] = (), numbers: Sequence[str] = ()) -> pd.DataFrame:
+    """Read these columns of a run's raw file. An empty number is NaN; whole ones stay integers."""
+    try:
+        frame = pd.read_csv(
+            path, dtype=dict.fromkeys(text, str), keep_default_na=False, na_values=[""]
+        )
+        if absent := [key for key in (*text, *numbers) if key not in frame]:
+            raise ValueError(f"it has no column {absent[0]!r}")
+        frame = frame.dropna(how="all")
+        return pd.DataFrame(
+            {key: frame[key].fillna("") for key in text}
+            | {key: pd.to_numeric(frame[key]) for key in numbers}
+        )
+    except ValueError as error:
+        raise UserError(f"cannot read {path}: {str(error).strip()}") from error

@@ -1,0 +1,71 @@
+"""A run's folder: raw files, and `run.json`, which says what kind of run made them and how."""
+
+import json
+import platform
+import tempfile
+from datetime import datetime
+from importlib.metadata import distributions
+from pathlib import Path
+from typing import Any
+
+from ..core.errors import UserError
+
+FORMAT = 1
+KINDS = ("pipeline", "bench", "mcu", "rules", "fleet")
+RECORDED_PACKAGES = "cipherhop paho-mqtt pynacl cryptography pycryptodome numpy scipy".split()
+
+Run = dict[str, Any]
+
+
+def create(path: Path | None, kind: str, **fields: Any) -> Path:
+    """Make a new run folder, by default runs/<date-time>, with `fields` in its run.json."""
+    started = datetime.now().astimezone()
+    folder = claim(path, f"{started:%Y-%m-%d-%H%M%S}")
+    versions = {"python": platform.python_version()} | {
+        name: package.version for name in RECORDED_PACKAGES for package in distributions(name=name)
+    }
+    first = {"format": FORMAT, "kind": kind, "started": started.isoformat(timespec="seconds")}
+    _write(folder, first | {"versions": versions} | fields)
+    return folder
+
+
+def claim(path: Path | None, name: str) -> Path:
+    """An empty folder: `path`, or else runs/<name>. Nothing is ever overwritten."""
+    if path is None:
+        Path("runs").mkdir(exist_ok=True)
+        try:
+            (path := Path("runs", name)).mkdir()
+        except FileExistsError:
+            path = Path("runs", Path(tempfile.mkdtemp(prefix=f"{name}-", dir="runs")).name)
+    elif path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise UserError(f"{path} already exists and is not an empty folder: choose another --out")
+    path.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+def read(folder: Path) -> Run:
+    """The folder's run.json."""
+    path = folder / "run.json"
+    if not path.is_file():
+        raise UserError(f"{folder} is not a run folder: it has no run.json")
+    try:
+        run = json.loads(path.read_bytes())
+        version, kind = run["format"], run["kind"]
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise UserError(f"{path} is damaged: {error!r}") from error
+    if version != FORMAT or kind not in KINDS:
+        raise UserError(
+            f"{path} holds a {kind!r} run in format {version!r}, which this cipherhop cannot read"
+        )
+    return run
+
+
+def update(folder: Path, **fields: Any) -> None:
+    """Set top-level fields of run.json. A crash leaves the old file or the new one."""
+    _write(folder, read(folder) | fields)
+
+
+def _write(folder: Path, run: Run) -> None:
+    draft = folder / "run.json.new"
+    draft.write_text(json.dumps(run, indent=2, default=str) + "\n")
+    draft.replace(folder / "run.json")
