@@ -4,6 +4,7 @@ Samples taken close together share the machine's mood, so they are not independe
 one contestant's turn; in a *round* every contestant has one block, in shuffled order.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import stdtr, stdtrit
 
 ALPHA = 0.05
+# Verdicts aim at 2% of runs with a false one, to keep under 5% where the t distribution fits badly.
+VERDICT_ALPHA = 0.02
 TRIM = 0.2  # The share of rounds set aside at each end, so that a few stalls decide nothing.
 LEAST_ROUNDS = 4  # With fewer, the spread between rounds is a guess, and no verdict is given.
 
@@ -47,6 +50,12 @@ def percentile(values: ArrayLike, q: float = 50, blocks: ArrayLike | None = None
     return Estimate(value, _quantile(ordered, share - margin), _quantile(ordered, share + margin))
 
 
+def percentiles(values: ArrayLike, qs: Iterable[float]) -> list[float]:
+    """Several percentiles of at least one sample, without intervals."""
+    ordered = np.sort(np.asarray(values, dtype=float))
+    return [_quantile(ordered, q / 100) for q in qs]
+
+
 def _quantile(ordered: Floats, share: float) -> float:
     """numpy's default quantile, which also takes infinities."""
     position = np.clip(share, 0, 1) * (ordered.size - 1)
@@ -59,7 +68,7 @@ def compare(times: pd.DataFrame, families: int = 1) -> pd.DataFrame:
 
     `times` has a row per round and a column per contestant; each cell is a block's typical time,
     above zero, or NaN if the block did not run. `families` is how many such tables the run has:
-    the chance of any false verdict in all of them together is at most ALPHA.
+    the chance of any false verdict in all of them together is under 5%.
 
     The result has a row per pair: `a`, `b`, `verdict` on a (faster, slower or unclear), `ratio`
     a/b with `ratio_low` and `ratio_high`, `difference` a-b with `difference_low` and
@@ -68,9 +77,10 @@ def compare(times: pd.DataFrame, families: int = 1) -> pd.DataFrame:
     logs = np.log(times.to_numpy(dtype=float))
     a, b = np.triu_indices(len(times.columns), 1)
     fits = np.array([_trimmed(logs[:, i] - logs[:, j]) for i, j in zip(a, b, strict=True)])
-    shift, error, freedom, rounds = fits.reshape(-1, 4).T
+    shift, variance, freedom, rounds = fits.reshape(-1, 4).T
+    error, freedom = _steadied(variance, freedom, a, b)
     tests = max(1, a.size * families)
-    margin = stdtrit(freedom, 1 - ALPHA / 2 / tests) * error
+    margin = stdtrit(freedom, 1 - VERDICT_ALPHA / 2 / tests) * error
     ratios = {
         "": np.exp(shift),
         "_low": np.exp(shift - margin),
@@ -93,7 +103,7 @@ def compare(times: pd.DataFrame, families: int = 1) -> pd.DataFrame:
 
 
 def _trimmed(values: Floats) -> tuple[float, float, float, int]:
-    """The trimmed mean, its standard error and degrees of freedom, and the count."""
+    """The trimmed mean, its variance and degrees of freedom, and the count."""
     ordered = np.sort(values[~np.isnan(values)])
     count = ordered.size
     if count < LEAST_ROUNDS:
@@ -101,5 +111,22 @@ def _trimmed(values: Floats) -> tuple[float, float, float, int]:
     cut = int(TRIM * count)
     kept = ordered[cut : count - cut]
     squares = np.clip(ordered, kept[0], kept[-1]).var() * count
-    error = np.sqrt(squares / (kept.size * (kept.size - 1)))
-    return float(kept.mean()), max(float(error), 1e-12), kept.size - 1, count
+    variance = squares / (kept.size * (kept.size - 1))
+    return float(kept.mean()), max(float(variance), 1e-24), kept.size - 1, count
+
+
+def _steadied(
+    variance: Floats, freedom: Floats, a: NDArray[np.intp], b: NDArray[np.intp]
+) -> tuple[Floats, Floats]:
+    """Each pair's standard error and degrees of freedom, with help from the other pairs.
+
+    Among hundreds of pairs, some look quiet by luck, and those give the false verdicts. So no pair
+    counts as quieter than the typical pair, or than its two members are against the rest. In
+    return, a pair of typical noise borrows the others' degrees of freedom.
+    """
+    if np.isnan(variance).all():
+        return variance, freedom
+    typical = np.nanmedian(variance)
+    own = pd.Series(np.tile(variance, 2)).groupby(np.concatenate([a, b])).median().to_numpy()
+    steady = np.maximum(variance, np.maximum(typical, own[a] + own[b] - typical))
+    return np.sqrt(steady), freedom * (1 + (own.size / 2 - 1) * (typical / steady) ** 2)

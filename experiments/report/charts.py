@@ -87,10 +87,11 @@ def dots(
     unit: str,
     note: str = "",
     log: bool = False,
+    line: float | None = None,
 ) -> Chart:
     """A dot for each row of each frame, whose columns are a value and, if known, its low and high.
 
-    The frames share one index, which names the rows.
+    The frames share one index, which names the rows. `line` marks a value to compare with.
     """
     labels = next(iter(series.values())).index
 
@@ -101,10 +102,12 @@ def dots(
             axes.plot(value, rows, linestyle="", label=label, **_look(index))
             if ends:
                 axes.hlines(rows, ends[0], ends[1], color=_look(index)["color"])
+        if line is not None:
+            axes.axvline(line, color=INK, linewidth=0.8, zorder=1)
         axes.set_xscale("log" if log else "linear")
         label_rows(axes, labels, unit)
         if len(series) > 1:
-            legend(axes)
+            legend(axes, 3 if max(map(len, series)) < 20 else 1)
 
     return Chart(name, title, draw, note, rows_height(len(labels)))
 
@@ -164,6 +167,6 @@ def save(chart: Chart, path: Path, pdf: bool) -> None:
                 if isinstance(axis.get_major_formatter(), ticker.LogFormatter):
                     axis.set_major_formatter("{x:,.10g}")
         figure.savefig(path, metadata={"Date": None, "Creator": None, "Title": chart.title})
-        if pdf:
+        if pdf or path.with_suffix(".pdf").exists():  # One from an earlier build must not go stale.
             figure.set_layout_engine("none")
             figure.savefig(path.with_suffix(".pdf"), metadata={"CreationDate": None})
