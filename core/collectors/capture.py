@@ -40,10 +40,12 @@ def record(target: Target) -> Generator[None]:
         yield
         time.sleep(DRAIN_S)
     finally:
+        cut_short = dumpcap.poll() is not None
         dumpcap.terminate()
         dropped = re.search(r"received/dropped .*: \d+/(\d+)", finish(dumpcap))
         blank_logins(file)
-    target.describe("capture", port=target.port, dropped=int(dropped[1]) if dropped else None)
+    missed = int(dropped[1]) if dropped else None
+    target.describe("capture", port=target.port, dropped=missed, cut_short=cut_short)
 
 
 def packets(pcap: mmap.mmap | bytes) -> Iterator[tuple[float, int, int, int]]:

@@ -20,6 +20,7 @@ def record(target: Target) -> Generator[None]:
             file = target.folder / f"{PREFIX}{quote(node, safe='')}.csv"
             running.enter_context(_count(pid, file))
         yield
+    target.describe("perf")
 
 
 @contextmanager

@@ -1,0 +1,80 @@
+"""The report's section on energy."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ..report import charts
+from ..report.parts import Chart, Column, Part, Section, Table
+from ..report.tables import number
+from .power import block_energy, energy_by, read_power
+from .recording import CASE, Recording, facts
+
+MIB = 1 << 20
+CHART_POINTS = 600
+NOT_ASKED = (
+    "Unavailable: no power meter was read. Add --collect energy, or give a meter's log with "
+    "--meter FILE. Energy is never derived from CPU time."
+)
+POWER_COLUMNS = (
+    Column("watts", "Power (W)"),
+    Column("increase", "Increase over idle", "+.1%"),
+)
+
+# Makes one host's tables and charts from its rows of `block_energy`.
+Tabulate = Callable[[Recording, str, pd.DataFrame], list[Part]]
+
+
+def per_message(recording: Recording, host: str, blocks: pd.DataFrame) -> list[Part]:
+    frame = energy_by(blocks.merge(recording.cases, on="block"), [key.key for key in CASE])
+    frame["j_per_mib"] = frame["uj"] / 1e6 / frame["size"] * MIB
+    columns = [
+        *CASE,
+        Column("uj", "Per message (µJ)", interval=("uj_low", "uj_high")),
+        Column("uj_over_idle", "Of that, over idle (µJ)"),
+        Column("j_per_mib", "Per MiB of payload (J)"),
+        *POWER_COLUMNS,
+    ]
+    note = "Measured; medians over blocks, with 95% intervals. A message is one round trip."
+    hop, size = frame.iloc[0][["hop", "size"]]
+    first = frame[(frame["hop"] == hop) & (frame["size"] == size)].set_index("cipher")
+    dots = {host: first.sort_values("uj")[["uj", "uj_low", "uj_high"]]}
+    title = f"Energy per message, {host}: {hop}, {size:,} bytes"
+    return [
+        charts.dots(f"energy-{host}", title, dots, "µJ"),
+        Table(f"energy-{host}", f"Energy, {host}", frame, columns, note),
+    ]
+
+
+def section(recording: Recording, tabulate: Tabulate = per_message) -> Section:
+    def parts(recording: Recording, host: Path) -> list[Part]:
+        noted = facts(host, "energy")
+        blocks = block_energy(recording.folder).query("host == @host.name")
+        found: list[Part] = [f"{host.name}: {noted['meter']}, which measures {noted['covers']}."]
+        found += [
+            f"Unavailable for {count:,} of {len(blocks):,} blocks: {reason}."
+            for reason, count in blocks["reason"].value_counts().items()
+            if reason
+        ]
+        found += _trace(recording, host)
+        if blocks["joules"].notna().any():
+            found += tabulate(recording, host.name, blocks)
+        return found
+
+    return Section("Energy", recording.parts("energy", parts) or [NOT_ASKED])
+
+
+def _trace(recording: Recording, host: Path) -> list[Chart]:
+    windows = recording.windows(host.name)
+    start, end = windows["start_unix"].min(), windows["end_unix"].max()
+    samples = read_power(host)
+    samples = samples[samples["unix"].between(start, end)]
+    if len(samples) < 2:
+        return []
+    buckets = np.arange(len(samples)) * CHART_POINTS // len(samples)
+    thinned = samples.assign(unix=samples["unix"] - start).groupby(buckets).mean().set_index("unix")
+    note = f"Measured. The mean is {number(samples['watts'].mean())} W."
+    title = f"Power during the run, {host.name}"
+    return [charts.lines(f"power-{host.name}", title, thinned, "Seconds", "Watts", note)]

@@ -1,0 +1,93 @@
+"""A run's blocks, and where each host's collectors put their files."""
+
+import json
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ...core.collectors.base import FORMAT
+from ...core.errors import UserError
+from .. import runfolder
+from ..report.parts import Column, Part
+from ..report.tables import read_csv
+
+IDLE = -1  # The block in which nothing is sent.
+METER_LOG = "meter-log"  # Stands where a host would, for a log on the controller's clock.
+SPAN = ("block", "start_unix", "end_unix")
+CASE = (Column("cipher", "Cipher"), Column("hop", "Hop"), Column("size", "Size (bytes)"))
+
+
+class Recording:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.run = runfolder.read(folder)
+
+    @cached_property
+    def blocks(self) -> pd.DataFrame:
+        """Each block's times on the controller's clock."""
+        return read_csv(self.folder / "blocks.csv", numbers=(*SPAN, "messages"))
+
+    @cached_property
+    def cases(self) -> pd.DataFrame:
+        """What each block of a pipeline run carried."""
+        return read_csv(
+            self.folder / "blocks.csv", ("cipher", "hop"), ("block", "size", "messages")
+        )
+
+    def hosts(self, collector: str) -> list[Path]:
+        """The folders of the hosts on which this collector worked."""
+        return sorted(file.parent for file in self.folder.glob(f"collected/*/{collector}.json"))
+
+    def failures(self, collector: str) -> dict[str, str]:
+        """For each host on which this collector did not work, the reason."""
+        reasons: dict[str, dict[str, str]] = self.run.get("collectors") or {}
+        return {host: said[collector] for host, said in reasons.items() if said.get(collector)}
+
+    def parts(self, collector: str, read: Callable[["Recording", Path], list[Part]]) -> list[Part]:
+        """What `read` makes of each host's files. A damaged file costs only its own part."""
+        failures = self.failures(collector)
+        parts: list[Part] = []
+        for host in self.hosts(collector):
+            try:
+                parts += read(self, host)
+            except (UserError, OSError) as error:
+                failures[host.name] = str(error)
+        return parts + [f"Unavailable on {host}: {why}." for host, why in failures.items()]
+
+    def windows(self, host: str) -> pd.DataFrame:
+        """When each block ran, by this host's clock. Idle periods may come more than once."""
+        rows = read_csv(self.folder / "resources.csv", ("host",), SPAN)
+        if host == METER_LOG:
+            return pd.concat([self.blocks[list(SPAN)], self._idle_for_controller(rows)])
+        rows = rows[rows["host"] == host]
+        # Each node's window holds the block, so the part that they share is the tightest.
+        busy = rows[rows["block"] != IDLE].groupby("block", as_index=False)
+        shared = busy.agg(start_unix=("start_unix", "max"), end_unix=("end_unix", "min"))
+        return pd.concat([shared, rows.loc[rows["block"] == IDLE, list(SPAN)]])
+
+    def _idle_for_controller(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Idle periods moved to the controller's clock, by the lag seen in the other blocks."""
+        both = rows.merge(self.blocks, on="block", suffixes=("", "_controller"))
+        lag = (both["start_unix_controller"] - both["start_unix"]).groupby(both["host"]).median()
+        idle = rows[rows["block"] == IDLE]
+        shift = idle["host"].map(lag)
+        moved = idle.assign(
+            start_unix=idle["start_unix"] + shift, end_unix=idle["end_unix"] + shift
+        )
+        return moved[list(SPAN)].dropna()
+
+
+def facts(host: Path, collector: str) -> dict[str, Any]:
+    """What a collector noted about its own file."""
+    file = host / f"{collector}.json"
+    try:
+        noted = json.loads(file.read_bytes())
+        version = noted["format"]
+    except (ValueError, KeyError, TypeError) as error:
+        raise UserError(f"{file} is damaged: {error!r}") from error
+    if version != FORMAT:
+        raise UserError(f"{file} has format {version!r}, which this cipherhop cannot read")
+    return noted
