@@ -1,6 +1,6 @@
 """Ready-made charts, and the drawing of any chart in the report's style."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +12,7 @@ from .parts import Chart
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-WIDTH = 4.4  # Inches: text stays legible on a phone, and in one column of a paper.
+WIDTH = 4.0  # Inches: text stays legible on a phone, and in one column of a paper.
 INK, MUTED, RULE = "#1c2430", "#8a94a3", "#e3e7ec"
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#5b6472"]
@@ -38,6 +38,10 @@ STYLE: dict[str, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "cipherhop",
     "text.color": INK,
+    "xtick.color": MUTED,
+    "xtick.labelcolor": INK,
+    "ytick.color": MUTED,
+    "ytick.labelcolor": INK,
     "text.parse_math": False,  # A user's "$" stays a dollar sign.
 }
 
@@ -62,7 +66,13 @@ def legend(axes: "Axes", columns: int = 3) -> None:
 
 
 def bars(
-    name: str, title: str, frame: pd.DataFrame, unit: str, note: str = "", log: bool = False
+    name: str,
+    title: str,
+    frame: pd.DataFrame,
+    unit: str,
+    note: str = "",
+    log: bool = False,
+    colours: Sequence[str] = COLOURS,
 ) -> Chart:
     """A horizontal bar for each row of `frame`, named by its index. Several columns stack."""
 
@@ -70,7 +80,7 @@ def bars(
         left = np.zeros(len(frame))
         for index, (label, column) in enumerate(frame.items()):
             widths = column.to_numpy(dtype=float)
-            colour = COLOURS[index % len(COLOURS)]
+            colour = colours[index % len(colours)]
             axes.barh(range(len(frame)), widths, 0.68, left, color=colour, label=label, log=log)
             left = left + np.nan_to_num(widths)
         label_rows(axes, frame.index, unit)
@@ -121,6 +131,7 @@ def lines(
     note: str = "",
     log_x: bool = False,
     log_y: bool = False,
+    from_zero: bool = True,
 ) -> Chart:
     """A line for each column of `frame`, against its index. `x` and `y` label the axes."""
 
@@ -133,9 +144,9 @@ def lines(
             axes.plot(points.index, points.to_numpy(dtype=float), label=label, **look)
         axes.set(xscale="log" if log_x else "linear", yscale="log" if log_y else "linear")
         axes.set(xlabel=x, ylabel=y)
-        if log_x and len(frame) <= 6:
+        if len(frame) <= (6 if log_x else 3):
             axes.set_xticks(frame.index.to_numpy(dtype=float))
-        if not log_y:
+        if from_zero and not log_y:
             axes.set_ylim(bottom=min(0, axes.get_ylim()[0]))
         axes.grid(axis="y")
         if len(frame.columns) > 1:

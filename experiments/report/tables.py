@@ -119,18 +119,23 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
     frame.assign(**words).to_csv(path, index=False, float_format="%.9g")
 
 
-def read_csv(path: Path, text: Sequence[str] = (), numbers: Sequence[str] = ()) -> pd.DataFrame:
-    """Read these columns of a run's raw file. An empty number is NaN; whole ones stay integers."""
+def read_csv(
+    path: Path, text: Sequence[str] = (), numbers: Sequence[str] = (), required: Sequence[str] = ()
+) -> pd.DataFrame:
+    """Read these columns of a raw file. An empty number is NaN, and an error among `required`."""
     try:
         frame = pd.read_csv(
             path, dtype=dict.fromkeys(text, str), keep_default_na=False, na_values=[""]
         )
-        if absent := [key for key in (*text, *numbers) if key not in frame]:
+        if absent := [key for key in (*text, *numbers, *required) if key not in frame]:
             raise ValueError(f"it has no column {absent[0]!r}")
         frame = frame.dropna(how="all")
+        for key in required:
+            if frame[key].hasnans:
+                raise ValueError(f"row {frame[key].isna().argmax() + 2} has no {key}")
         return pd.DataFrame(
             {key: frame[key].fillna("") for key in text}
-            | {key: pd.to_numeric(frame[key]) for key in numbers}
+            | {key: pd.to_numeric(frame[key]) for key in (*numbers, *required)}
         )
     except ValueError as error:
         raise UserError(f"cannot read {path}: {str(error).strip()}") from error

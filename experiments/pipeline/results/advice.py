@@ -1,0 +1,154 @@
+"""Which cipher to choose, and why."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import pandas as pd
+
+from ...report.parts import Answer
+from ...report.tables import number
+from .ranking import Ranking
+
+# Cipher time under this share of a round trip is not worth giving up a standard or a longer tag.
+NEGLIGIBLE = 0.01
+
+
+@dataclass(frozen=True)
+class Limits:
+    least_key_bits: int = 112
+    standards_only: bool = False
+    allow_broken: bool = False
+
+    def __str__(self) -> str:
+        return (
+            f"keys of at least {self.least_key_bits} bits"
+            + ", standards only" * self.standards_only
+            + (", broken ciphers allowed" if self.allow_broken else ", no broken ciphers")
+        )
+
+
+@dataclass(frozen=True)
+class Advice:
+    limits: Limits
+    barred: dict[str, str]  # Why each of these contestants cannot be the choice.
+    tied: list[str]  # Allowed, and not shown to be slower than the choice, which comes first.
+    reason: str = ""
+
+    @property
+    def choice(self) -> str | None:
+        return self.tied[0] if self.tied else None
+
+
+def advise(ranking: Ranking, limits: Limits) -> Advice:
+    rows = ranking.rows
+    barred = {name: why for name in rows.index if (why := _bar(name, ranking, limits))}
+    allowed = [name for name in rows.index if name not in barred]
+    if not allowed:
+        return Advice(limits, barred, [])
+    quick = _unbeaten(allowed, ranking.round_trips)
+    times = ranking.cipher_times
+    gap = times.a.map(rows.cipher_us) - times.b.map(rows.cipher_us)
+    cheap = _unbeaten(quick, times[gap > NEGLIGIBLE * times.b.map(rows.rtt_p50_us)])
+    merits = pd.DataFrame(
+        {
+            "is not broken": rows.standing == "broken",
+            "is a standard": ~rows.standardised.astype(bool),
+            "has the longest tag": -rows.tag_size,
+            "adds the fewest bytes": rows.overhead_bytes.round(),
+            "has a slight lead in cipher time": rows.cipher_us,
+        }
+    )
+    left, won = merits.loc[cheap], []
+    for merit in merits:
+        best = left[left[merit] == left[merit].min()]
+        if 0 < len(best) < len(left):
+            left = best
+            won.append(merit)
+    choice = left.index[0]
+    slower = ranking.round_trips.query("b == @choice and verdict == 'slower'").a.tolist()
+    tied = [choice, *(name for name in allowed if name not in (choice, *slower))]
+    return Advice(limits, barred, tied, _reason(rows.label[cheap], choice, cheap != quick, won))
+
+
+def _bar(name: str, ranking: Ranking, limits: Limits) -> str:
+    cipher = ranking.row(name)
+    reasons = {
+        "no protection": cipher["name"] == "none",
+        "not authenticated": not cipher.authenticated,
+        "wrong answers": cipher.wrong > 0,
+        "too many lost": cipher.rtt_p50_us == float("inf"),
+        "broken": cipher.standing == "broken" and not limits.allow_broken,
+        "short key": cipher.key_bits < limits.least_key_bits,
+        "not a standard": limits.standards_only and not cipher.standardised,
+        "repeat": "#" in name,
+    }
+    return next((reason for reason, holds in reasons.items() if holds), "")
+
+
+def _unbeaten(names: list[str], pairs: pd.DataFrame) -> list[str]:
+    """Those that none of the others beat. Verdicts could form a ring, which beats nobody."""
+    beaten = set(pairs.a[pairs.b.isin(names) & (pairs.verdict == "slower")])
+    return [name for name in names if name not in beaten] or names
+
+
+def _reason(cheap: pd.Series, choice: str, by_cipher_time: bool, won: list[str]) -> str:
+    rivals = listed(cheap.drop(choice))
+    if not rivals:
+        return (
+            "Time spent in the cipher decides instead: it spends clearly the least."
+            if by_cipher_time
+            else "Unlike those, no other cipher was shown to beat it."
+        )
+    return (
+        f"By time spent in the cipher, it is level with {rivals if by_cipher_time else 'them too'} "
+        f"(no clear gap above {NEGLIGIBLE:.0%} of a round trip). "
+        f"It is chosen because it {listed(won) or 'had the lowest round trip'}."
+    )
+
+
+def listed(words: Iterable[str]) -> str:
+    *most, last = [*words] or [""]
+    return f"{', '.join(most)} and {last}" if most else last
+
+
+def answer(ranking: Ranking, advice: Advice) -> Answer:
+    rows, limits = ranking.rows, f"your limits ({advice.limits})"
+    if advice.choice is None:
+        reasons = "; ".join(f"{rows.label[name]}: {why}" for name, why in advice.barred.items())
+        return Answer("No cipher to recommend", [f"None meets {limits}. {reasons}."])
+    best = ranking.row(advice.choice)
+    allowed = len(rows) - len(advice.barred)
+    if allowed == 1:
+        sentences = [f"It is the only cipher of this run that meets {limits}."]
+    elif len(advice.tied) == 1:
+        sentences = [f"Of the {allowed} ciphers that meet {limits}, it is clearly the fastest."]
+    else:
+        others = listed(rows.label[advice.tied[1:]])
+        sentences = [
+            f"{allowed} ciphers meet {limits}. By round trip, this run cannot tell it apart from "
+            f"{others}.",
+            advice.reason,
+        ]
+    return Answer(
+        f"Choose {best.label}",
+        [*sentences, _share(ranking, advice.choice)],
+        {
+            "typical round trip": f"{number(best.rtt_p50_us)} µs",
+            "of it is sealing and opening": f"{best.cipher_share:.1%}",
+            "of CPU a message, all nodes": f"{number(best.cpu_us)} µs"
+            if best.cpu_us > 0
+            else "unavailable",
+            "added to each message": f"{best.overhead_bytes:.0f} bytes",
+        },
+    )
+
+
+def _share(ranking: Ranking, choice: str) -> str:
+    rows = ranking.rows
+    shares = rows.cipher_share[rows["name"] != "none"]
+    sentence = f"Sealing and opening take {rows.cipher_share[choice]:.1%} of its round trip"
+    if len(shares) > 1:
+        sentence += f", and {shares.min():.1%} to {shares.max():.1%} across the ciphers"
+    if "none" in rows.index:
+        sentence += f". With no cipher, framing alone takes {rows.cipher_share['none']:.1%}"
+    return f"{sentence}. The rest is MQTT, the network and the gateway's analysis."

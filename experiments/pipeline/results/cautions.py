@@ -1,0 +1,100 @@
+"""What the samples themselves say may have spoiled the run."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from ... import statistics
+from ...runfolder import Run
+from .advice import listed
+from .raw import CONDITION, NODES, Raw
+
+# Linux delays an acknowledgement by 40 ms, so a round trip that waits for some takes a multiple.
+STALL_US, STALL_SPREAD_US, MOST_STALLS = 40_000, 8_000, 6
+STALLED_SHARE = 0.01
+ENOUGH_ROUNDS = 10
+NOISY = 0.10  # Beyond this margin, a typical pair's verdict says little.
+
+
+def cautions(run: Run, raw: Raw, pairs: pd.DataFrame) -> list[str]:
+    return [
+        *_interrupted(run, raw),
+        *_undelivered(raw),
+        *_stalls(raw),
+        *_throttling(raw),
+        *_noise(run, raw, pairs),
+        *run.get("warnings", []),
+    ]
+
+
+def _interrupted(run: Run, raw: Raw) -> Iterator[str]:
+    if not run.get("complete"):
+        yield f"The run was cut short. These figures are from its {len(raw.blocks):,} whole blocks."
+
+
+def _undelivered(raw: Raw) -> Iterator[str]:
+    fates = {
+        "lost": "got no answer. They count as the slowest of all",
+        "late": "were answered after the time-out. They count with their full time",
+        "wrong": "came back changed, which is a fault in a cipher or node. They count as lost time",
+    }
+    for status, fate in fates.items():
+        if (blocks := raw.samples.block[raw.samples[status]]).size:
+            names = listed(raw.blocks.contestant[blocks.unique()].unique())
+            yield f"{blocks.size:,} of {len(raw.samples):,} messages ({names}) {fate}."
+
+
+def _stalls(raw: Raw) -> Iterator[str]:
+    samples = raw.samples
+    waited = (samples.rtt - samples.cipher_time - samples.analysis).dropna()
+    steps = (waited + STALL_SPREAD_US / 8) // STALL_US
+    stalled = steps.between(1, MOST_STALLS) & (waited - steps * STALL_US < steps * STALL_SPREAD_US)
+    if not stalled.any():
+        return
+    conditions = raw.blocks.groupby(CONDITION).ngroup()
+    condition = samples.block[waited.index].map(conditions)
+    # Without TCP's defaults, a wait that every message has is the network's or the payload's own.
+    floor = waited.groupby(condition).min()
+    links = raw.blocks.groupby(conditions)[["link", "tcp"]].first()
+    links["share"] = stalled.groupby(condition).mean()
+    links = links[(links.tcp == "default") | (floor.reindex(links.index) < STALL_US / 4)]
+    for (link, tcp), share in links.groupby(["link", "tcp"]).share.max().items():  # pyright: ignore[reportGeneralTypeIssues]
+        if share >= STALLED_SHARE:
+            cure = (
+                "Those rows time TCP, not the cipher."
+                if tcp == "default"
+                else "Check that the broker has set_tcp_nodelay true, and that the host is idle."
+            )
+            yield (
+                f"With {link}, up to {share:.0%} of round trips waited about 40 ms or a multiple, "
+                f"the mark of a TCP stall (Nagle's algorithm meeting a delayed ACK). {cure}"
+            )
+
+
+def _throttling(raw: Raw) -> Iterator[str]:
+    counts = {node: raw.blocks[f"{node}_throttled"].sum() for node in NODES}
+    if stalls := [f"the {node} {count:,.0f} times" for node, count in counts.items() if count]:
+        yield f"In timed blocks, a CPU quota stalled {listed(stalls)}, which stretches the tail."
+
+
+def _noise(run: Run, raw: Raw, pairs: pd.DataFrame) -> Iterator[str]:
+    if pairs.empty:
+        return
+    rounds, margin = pairs.rounds.median(), (pairs.ratio_high / pairs.ratio).median() - 1
+    more = "Run again with more --messages"
+    if rounds < statistics.LEAST_ROUNDS:
+        yield f"There are too few rounds for a verdict on any one hop and size. {more}."
+    elif rounds < ENOUGH_ROUNDS:
+        yield f"Verdicts on one hop and size rest on only {rounds:.0f} rounds. {more}."
+    elif margin > NOISY:
+        yield (
+            f"The run was noisy: on one hop and size, differences under {margin:.0%} cannot be "
+            f"seen. {more}, on an idle machine."
+        )
+    if run["settings"].get("delays"):
+        yield "This run planted delays to test the statistics. It does not rank the ciphers."
+        return
+    identity = raw.ciphers["name"] + "/" + raw.ciphers.implementation
+    twins = pairs[(pairs.a.map(identity) == pairs.b.map(identity)) & (pairs.verdict != "unclear")]
+    if len(twins):
+        yield f"{twins.a.iloc[0]} differed from its own repeat, so doubt this run's close verdicts."

@@ -1,0 +1,210 @@
+"""The charts of a pipeline run. Rows keep the ranking's order unless a chart says otherwise."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from ...report import charts
+from ...report.parts import Chart
+from .advice import Advice
+from .ranking import Ranking, geometric_mean
+from .raw import NODES
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+WIDE = 30  # Values that span more than this factor get a logarithmic axis.
+MOST_LINES = 14
+
+
+def _middle_size(ranking: Ranking) -> int:
+    return ranking.sizes[(len(ranking.sizes) - 1) // 2]
+
+
+def _labelled(ranking: Ranking, frame: pd.DataFrame) -> pd.DataFrame:
+    """A frame indexed by contestant, in rank order and ready to draw."""
+    finite = frame.reindex(ranking.rows.index).replace(np.inf, np.nan)
+    return finite.set_axis(list(ranking.rows.label))
+
+
+def _at(ranking: Ranking, hop: str) -> tuple[int, pd.DataFrame]:
+    """The hop's rows at the size nearest to the run's middle one."""
+    rows = ranking.summary[ranking.summary.hop == hop]
+    size = min(rows["size"], key=lambda size: abs(size - _middle_size(ranking)))
+    return size, _labelled(ranking, rows[rows["size"] == size].set_index("contestant"))
+
+
+def _wide(frame: pd.DataFrame) -> bool:
+    return bool(frame.max().max() > WIDE * frame.min().min() > 0)
+
+
+def differences(ranking: Ranking, advice: Advice) -> list[Chart]:
+    reference = advice.choice or ranking.rows.index[0]
+    name = ranking.rows.label[reference]
+
+    def chart(what: str, pairs: pd.DataFrame, note: str) -> Chart:
+        ratios = pairs[pairs.b == reference].set_index("a")[["ratio", "ratio_low", "ratio_high"]]
+        ratios.loc[reference] = 1.0
+        ratios = _labelled(ranking, ratios)
+        log = ratios.max().max() > 5
+        values, unit = (ratios, "times as long") if log else (100 * (ratios - 1), "% longer")
+        title = f"{what} against {name}"
+        return charts.dots(f"{what}-differences", title, {what: values}, unit, note, log, int(log))
+
+    if len(ranking.rows) < 2:
+        return []
+    return [
+        chart(
+            "Round trip",
+            ranking.round_trips,
+            "Paired blocks of all hops and sizes. An interval that crosses the line is no verdict.",
+        ),
+        chart(
+            "Cipher time",
+            ranking.cipher_times,
+            "Sealing and opening, timed inside the nodes, where the network adds no noise.",
+        ),
+    ]
+
+
+def distribution(ranking: Ranking, hop: str) -> Chart:
+    size, rows = _at(ranking, hop)
+    spread = rows[[f"rtt_p{q}_us" for q in (5, 25, 50, 75, 95, 99)]]
+    p5, p25, p50, p75, p95, p99 = spread.to_numpy(dtype=float).T
+
+    def draw(axes: "Axes") -> None:
+        y, blue = np.arange(len(rows)), charts.COLOURS[0]
+        axes.hlines(y, p5, p95, color=blue, linewidth=0.9, label="5–95%")
+        axes.hlines(y, p25, p75, color=charts.COLOURS[4], linewidth=7, label="25–75%")
+        axes.plot(p50, y, "|", color=charts.INK, markersize=8, mew=1.5, label="median")
+        axes.plot(p99, y, ".", color=charts.COLOURS[5], label="99%")
+        axes.set_xscale("log" if spread.max().max() > 5 * spread.min().min() else "linear")
+        charts.label_rows(axes, rows.index, "round trip (µs)")
+        charts.legend(axes, 4)
+
+    title = f"{hop}, {size:,} bytes"
+    return Chart(f"round-trip-{hop}", title, draw, height=charts.rows_height(len(rows)))
+
+
+def breakdown(ranking: Ranking, hop: str) -> Chart:
+    size, rows = _at(ranking, hop)
+    parts = {f"{part}_us": part for part in ("seal", "open", "analysis", "transport")}
+    frame = rows[list(parts)].rename(columns=parts)
+    return charts.bars(
+        f"time-{hop}",
+        f"{hop}, {size:,} bytes",
+        frame,
+        "median time (µs)",
+        colours=[*charts.COLOURS[:3], "#cdd3db"],
+    )
+
+
+def by_size(ranking: Ranking) -> list[Chart]:
+    hop = ranking.hops[-1]
+    rows = ranking.summary[ranking.summary.hop == hop]
+    cut = f"The {MOST_LINES} fastest are drawn." if len(ranking.rows) > MOST_LINES else ""
+
+    def chart(what: str, key: str) -> Chart:
+        frame = _labelled(ranking, rows.pivot(index="contestant", columns="size", values=key))
+        frame = frame.head(MOST_LINES).T
+        log_x = frame.index[-1] > WIDE * frame.index[0]
+        labels = "payload (bytes)", "median (µs)"
+        return charts.lines(
+            f"{what}-by-size",
+            f"{what}, {hop}",
+            frame,
+            *labels,
+            cut,
+            log_x,
+            _wide(frame),
+            from_zero=key == "cipher_us",
+        )
+
+    if rows["size"].nunique() < 2:
+        return []
+    return [chart("Round trip", "rtt_p50_us"), chart("Cipher time", "cipher_us")]
+
+
+def costs(ranking: Ranking) -> list[Chart | str]:
+    def bars(title: str, frame: pd.DataFrame, unit: str, note: str) -> Chart | str:
+        frame = _labelled(ranking, frame).dropna(axis=1, how="all")
+        if frame.empty:
+            return f"{title}: unavailable, as nothing in this run measured it."
+        return charts.bars(title, title, frame, unit, note)
+
+    def nodes(frame: pd.DataFrame, cost: str) -> pd.DataFrame:
+        return frame[[f"{node}_{cost}" for node in NODES]].set_axis(NODES, axis=1)
+
+    hop = ranking.hops[-1]
+    rows = ranking.summary[ranking.summary.hop == hop]
+    size = _at(ranking, hop)[0]
+    rows = rows[rows["size"] == size].set_index("contestant")
+    wire = {
+        "frame header and tag": rows.frame_bytes - size,
+        "MQTT": rows.wire_bytes - rows.frame_bytes,
+    }
+    where = f"For {hop} at {size:,} bytes."
+    return [
+        bars("CPU", nodes(rows, "cpu_us"), "CPU time a message (µs)", where),
+        bars(
+            "Wire",
+            pd.DataFrame(wire),
+            "bytes beyond the payload",
+            f"{where} One PUBLISH packet, without TCP, IP and TLS.",
+        ),
+        bars(
+            "RAM of the cipher",
+            ranking.rows[["context", "tables", "stack"]],
+            "bytes",
+            "For one key. Unavailable for a cipher from another library or in Python.",
+        ),
+        bars(
+            "RAM of the nodes",
+            nodes(ranking.rows, "rss_bytes") / 1e6,
+            "largest resident set (MB)",
+            "The same processes run every cipher: this is a node's need, not a cipher's.",
+        ),
+    ]
+
+
+def security(ranking: Ranking, advice: Advice) -> Chart:
+    rows = ranking.rows.assign(tag_bits=8 * ranking.rows.tag_size * ranking.rows.authenticated)
+    rows = rows.sort_values(["key_bits", "tag_bits", "cipher_us"], ascending=[False, False, True])
+    rows["kind"] = np.select(
+        [rows.standing == "broken", rows.index.isin(advice.barred), rows.standardised.astype(bool)],
+        ["broken", "ruled out", "standard"],
+        "no standard",
+    )
+    colours = dict(
+        zip(["standard", "no standard", "broken", "ruled out"], [0, 4, 5, 6], strict=True)
+    )
+
+    def draw(axes: "Axes") -> None:
+        for kind, colour in colours.items():
+            if (y := np.flatnonzero(rows.kind == kind)).size:
+                axes.barh(y, rows.cipher_us.iloc[y], 0.68, color=charts.COLOURS[colour], label=kind)
+        axes.set_xscale("log" if _wide(rows[["cipher_us"]]) else "linear")
+        bits = rows.key_bits.astype(str) + "/" + rows.tag_bits.astype(str)
+        charts.label_rows(
+            axes, pd.Index(rows.label + " (" + bits + ")"), "cipher time a round trip (µs)"
+        )
+        charts.legend(axes, 4)
+
+    note = "After each name, the bits of its key and of its tag. The longest are at the top."
+    return Chart(
+        "security", "Cost, by key and tag length", draw, note, charts.rows_height(len(rows))
+    )
+
+
+def by_link(ranking: Ranking, summary: pd.DataFrame) -> pd.DataFrame:
+    """Typical round trips, a column per link, over the hops and sizes that all links ran."""
+    shared = summary.groupby(["contestant", "hop", "size"]).link.transform("size")
+    rows = summary[shared == summary.link.nunique()]
+    table = rows.groupby(["contestant", "link"]).rtt_p50_us.agg(geometric_mean).unstack()
+    return _labelled(ranking, table.reindex(columns=summary.link.unique()))
+
+
+def links(table: pd.DataFrame) -> Chart:
+    series = {str(link): table[[link]] for link in table}
+    return charts.dots("links", "Round trip by link", series, "round trip (µs)", log=_wide(table))

@@ -1,0 +1,107 @@
+"""summary.csv and comparisons.csv: the figures and verdicts of each condition."""
+
+import pandas as pd
+
+from ... import statistics
+from .raw import CONDITION, LINK, NODES, Raw
+
+FIRST = "cipher implementation hop size sent verified lost rtt_p50_us rtt_p99_us".split()
+PARTS = {"seal": "seal_us", "open": "open_us", "analysis": "analysis_us"}
+CPU = [f"{node}_cpu_us" for node in NODES]
+RSS = [f"{node}_rss_bytes" for node in NODES]
+HOPS = ["publisher-gateway", "gateway-fog", "end-to-end"]
+PERCENTILES = (5, 25, 75, 95)
+
+
+def summarise(raw: Raw, energy: pd.DataFrame, basis: str) -> pd.DataFrame:
+    """A row per contestant and condition. `energy` has each block's joules on each host."""
+    blocks = raw.blocks
+    cells = blocks.groupby([*CONDITION, "contestant"])
+    cell = cells.ngroup()
+    samples = raw.samples.groupby(raw.samples.block.map(cell))
+    described = ["contestant", "cipher", "implementation", *CONDITION, *LINK]
+    percent = [f"{node}_cpu_percent" for node in NODES]
+    by_cell = blocks.groupby(cell)
+    rows = pd.concat(
+        [
+            by_cell[described].first(),
+            by_cell.agg(rounds=("round", "size"), sent=("messages", "sum")),
+            samples[["ok", "late", "lost", "wrong"]].sum(),
+            pd.DataFrame([_times(group) for _, group in samples]),
+            samples[list(PARTS)].median().rename(columns=PARTS),
+            by_cell[[*CPU, *percent]].median(),
+            by_cell[[*RSS, "frame_bytes", "wire_bytes"]].max(),
+        ],
+        axis=1,
+    )
+    rows["verified"] = rows.pop("ok") + rows.late
+    rows["transport_us"] = (rows.rtt_p50_us - rows.cipher_us - rows.analysis_us).clip(lower=0)
+    rows["cipher_share"] = rows.cipher_us / rows.rtt_p50_us
+    # A node that is never measured, such as another's broker, is left out of every total alike.
+    rows["cpu_us"] = rows[CPU].dropna(axis=1, how="all").sum(axis=1, skipna=False, min_count=1)
+    rows["cipher_ram_bytes"] = rows.contestant.map(raw.ciphers.ram)
+    rows["overhead_bytes"] = rows.wire_bytes - rows["size"]
+    rows["energy_uj"] = _energy(energy, blocks, cell)
+    rows["plugin"] = rows.contestant.map(raw.ciphers.plugin)
+    rows["basis"] = basis
+    return _in_order(rows[FIRST + [key for key in rows if key not in FIRST]], "rtt_p50_us")
+
+
+def _times(samples: pd.DataFrame) -> dict[str, float]:
+    rtt, block, cipher = (samples[key].to_numpy() for key in ("rtt", "block", "cipher_time"))
+    timed = ~pd.isna(cipher)
+    estimates = {
+        "rtt_p50": statistics.percentile(rtt, 50, block),
+        "rtt_p99": statistics.percentile(rtt, 99, block),
+        "cipher": statistics.percentile(cipher[timed], 50, block[timed]),
+    }
+    row = {
+        f"{name}{end}_us": value
+        for name, estimate in estimates.items()
+        for end, value in zip(("", "_low", "_high"), estimate, strict=True)
+    }
+    others = zip(PERCENTILES, statistics.percentiles(rtt, PERCENTILES), strict=True)
+    return row | {f"rtt_p{q}_us": value for q, value in others} | {"rtt_mean_us": rtt.mean()}
+
+
+def _energy(energy: pd.DataFrame, blocks: pd.DataFrame, cell: "pd.Series[int]") -> pd.Series:
+    """µJ a message on all metered hosts, from the blocks that all of them metered."""
+    metered = energy.dropna(subset="joules").pivot(index="block", columns="host", values="joules")
+    joules = metered.dropna().sum(axis=1).reindex(blocks.index).astype(float)
+    return (1e6 * joules / blocks.messages).groupby(cell).median()
+
+
+def comparisons(raw: Raw) -> pd.DataFrame:
+    """A row per pair and condition, on the round trip and then on the cipher's own time."""
+    conditions = raw.blocks.groupby(CONDITION)
+    tables = []
+    for _, blocks in conditions:
+        pairs, cipher = (
+            statistics.compare(paired(raw, blocks, time), conditions.ngroups)
+            for time in ("rtt", "cipher_time")
+        )
+        pairs = pairs.join(cipher.drop(columns=["a", "b", "rounds"]).add_prefix("cipher_"))
+        tables.append(pairs.assign(**{key: blocks[key].iloc[0] for key in CONDITION + LINK}))
+    rows = pd.concat(tables).rename(columns=lambda key: key + "_us" * ("difference" in key))
+    first = ["a", "b", "hop", "size", "verdict"]
+    return _in_order(rows[first + [key for key in rows if key not in first]])
+
+
+def paired(raw: Raw, blocks: pd.DataFrame, time: str) -> pd.DataFrame:
+    """A row per condition and round, and a column per contestant, in the order they were named."""
+    table = blocks.pivot(index=[*CONDITION, "round"], columns="contestant", values=time)
+    table = table[[name for name in raw.ciphers.index if name in table]]
+    return table.where(table > 0)
+
+
+def _in_order(rows: pd.DataFrame, *then: str) -> pd.DataFrame:
+    """Sorted by condition, with the plainest link first and hops in the order of the path."""
+
+    def rank(column: pd.Series) -> pd.Series:
+        order = {"hop": HOPS, "tcp": ["nodelay"], "transport": ["tcp"], "qos": [1, 0, 2]}
+        known = order.get(str(column.name))
+        return column.map({value: i for i, value in enumerate(known)}) if known else column
+
+    keys = ["tcp", "transport", "qos", "rate", "hop", "size", *then]
+    ranks = rows[keys].apply(rank).fillna({"rate": 0}).reset_index(drop=True)
+    return rows.iloc[ranks.sort_values(keys).index].reset_index(drop=True)
