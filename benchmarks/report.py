@@ -1,0 +1,45 @@
+"""The report's time and size over a million samples, and how well its verdicts are calibrated."""
+
+import subprocess
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from .table import Row, show
+
+MOST_SECONDS, MOST_MB = 30, 10
+
+
+def main() -> None:
+    sys.path.append(str(Path(__file__).parents[1] / "tests"))
+    from support import noise
+    from support.made_up_run import HOPS, cipher, make
+
+    rows = []
+    for contestants, rounds, messages in ((12, 20, 20), (12, 930, 10), (60, 20, 93)):
+        ciphers = {f"cipher-{index}": cipher(3 + index) for index in range(contestants)}
+        with TemporaryDirectory() as name:
+            make(Path(name), ciphers, HOPS, (128, 512, 1024), rounds=rounds, messages=messages)
+            start = time.perf_counter()
+            command = [sys.executable, "-m", "cipherhop.cli", "report", name]
+            subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+            seconds = time.perf_counter() - start
+            size = Path(name, "report.html").stat().st_size / 1e6
+        work = f"{contestants * 9 * rounds * messages:,} samples of {contestants} ciphers"
+        rows += [
+            Row(work, f"{seconds:.1f} s", f"{MOST_SECONDS} s", MOST_SECONDS / seconds, 1),
+            Row(work, f"{size:.2f} MB", f"{MOST_MB} MB", MOST_MB / size, 1),
+        ]
+    show("cipherhop report", rows)
+
+    print("\n## Verdicts on simulated noise\n")
+    print("| Noise | False winner, 2 ciphers | False winner, 12 ciphers", end=" ")
+    print("| Delay found, 20 rounds | Delay found, 40 rounds |\n" + "|---" * 5 + "|")
+    for name in noise.NOISES:
+        shares = [
+            noise.false_winners(name, 1000, contestants=2, conditions=1),
+            noise.false_winners(name, 200, contestants=12, conditions=9),
+            *(noise.found(name, 200, 12, 9, rounds) for rounds in (20, 40)),
+        ]
+        print(f"| {name} | {' | '.join(f'{share:.1%}' for share in shares)} |", flush=True)
