@@ -9,7 +9,7 @@ LIMITS = ("least_key_bits", "standards_only", "allow_broken")
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR", help="a run's folder")
     parser.add_argument("--pdf", action="store_true", help="also save each figure as PDF")
-    limits = parser.add_argument_group("limits on the advice (default: those of the run)")
+    limits = parser.add_argument_group("limits on the advice of `cipherhop run` (default: its own)")
     limits.add_argument("--least-key-bits", type=int, metavar="N", help="the shortest key allowed")
     limits.add_argument(
         "--standards-only", action=BooleanOptionalAction, help="advise only standardised ciphers"

@@ -128,7 +128,7 @@ def read_csv(
             path, dtype=dict.fromkeys(text, str), keep_default_na=False, na_values=[""]
         )
         if absent := [key for key in (*text, *numbers, *required) if key not in frame]:
-            raise ValueError(f"it has no column {absent[0]!r}")
+            raise ValueError(f"its first line, split at commas, has no column {absent[0]!r}")
         frame = frame.dropna(how="all")
         for key in required:
             if frame[key].hasnans:

@@ -106,6 +106,7 @@ def test_an_interrupted_run_still_gets_its_report(tmp_path, capsys, blocks):
         ("samples", lambda rows: rows.assign(status="fine"), "row 2"),
         ("samples", lambda rows: rows.head(-1), "block 39"),
         ("blocks", lambda rows: rows.assign(size=None), "row 2 has no size"),
+        ("blocks", lambda rows: rows.assign(hop="Fog"), "unknown hop: 'Fog'"),
         ("blocks", lambda rows: rows.assign(round=0), "twice"),
         ("blocks", lambda rows: rows.replace("slow", "other"), "'other'"),
     ],

@@ -12,6 +12,13 @@ from ...runfolder import Run
 
 STATUSES = ["ok", "late", "lost", "wrong"]
 NODES = ["publisher", "gateway", "fog", "broker"]
+# In the order of the results: the plainest link first, and hops along the path.
+CHOICES = {
+    "tcp": ["nodelay", "default"],
+    "transport": ["tcp", "tls"],
+    "qos": [1, 0, 2],
+    "hop": ["publisher-gateway", "gateway-fog", "end-to-end"],
+}
 LINK = ["qos", "transport", "tcp", "rate"]
 CONDITION = ["link", "hop", "size"]
 TIMES = ["rtt", "seal", "open", "analysis"]
@@ -38,6 +45,11 @@ def load(folder: Path, run: Run) -> Raw | None:
     ).set_index("block")
     if blocks.empty:
         return None
+    for key, known in CHOICES.items():
+        if strangers := set(blocks[key]) - set(known):
+            raise UserError(f"{folder / 'blocks.csv'} has an unknown {key}: {strangers.pop()!r}")
+    if absent := {"basis", "ciphers", "machines", "nodes", "settings"} - run.keys():
+        raise UserError(f"{folder / 'run.json'} has no {min(absent)!r}")
     samples = _samples(folder / "samples.csv", blocks)
     blocks["link"] = _links(blocks)
     if blocks.index.has_duplicates or blocks.duplicated([*CONDITION, "contestant", "round"]).any():

@@ -3,13 +3,12 @@
 import pandas as pd
 
 from ... import statistics
-from .raw import CONDITION, LINK, NODES, Raw
+from .raw import CHOICES, CONDITION, LINK, NODES, Raw
 
 FIRST = "cipher implementation hop size sent verified lost rtt_p50_us rtt_p99_us".split()
 PARTS = {"seal": "seal_us", "open": "open_us", "analysis": "analysis_us"}
 CPU = [f"{node}_cpu_us" for node in NODES]
 RSS = [f"{node}_rss_bytes" for node in NODES]
-HOPS = ["publisher-gateway", "gateway-fog", "end-to-end"]
 PERCENTILES = (5, 25, 75, 95)
 
 
@@ -95,13 +94,7 @@ def paired(raw: Raw, blocks: pd.DataFrame, time: str) -> pd.DataFrame:
 
 
 def _in_order(rows: pd.DataFrame, *then: str) -> pd.DataFrame:
-    """Sorted by condition, with the plainest link first and hops in the order of the path."""
-
-    def rank(column: pd.Series) -> pd.Series:
-        order = {"hop": HOPS, "tcp": ["nodelay"], "transport": ["tcp"], "qos": [1, 0, 2]}
-        known = order.get(str(column.name))
-        return column.map({value: i for i, value in enumerate(known)}) if known else column
-
+    rows = rows.reset_index(drop=True)
+    ranks = rows.assign(**{key: rows[key].map(known.index) for key, known in CHOICES.items()})
     keys = ["tcp", "transport", "qos", "rate", "hop", "size", *then]
-    ranks = rows[keys].apply(rank).fillna({"rate": 0}).reset_index(drop=True)
-    return rows.iloc[ranks.sort_values(keys).index].reset_index(drop=True)
+    return rows.loc[ranks.sort_values(keys, na_position="first").index].reset_index(drop=True)
