@@ -46,7 +46,11 @@ def add_source_options(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="the time, or its parts in order; none to ignore the file's times",
     )
-    add("--time-format", metavar="FORMAT", help="as for strptime, or s, ms, us or ns since 1970")
+    add(
+        "--time-format",
+        metavar="FORMAT",
+        help="as for strptime, or s, ms, us or ns since 1970, or spreadsheet",
+    )
     add("--day-first", action="store_const", const=True, help="01/02/2024 is in February")
     add("--month-first", dest="day_first", action="store_const", const=False, help="in January")
     add("--zone", help="of times that name none, such as Europe/Rome or +02:00 (default: UTC)")

@@ -1,0 +1,117 @@
+"""Column names: finding the one a user means, and what a name says about its column."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+from itertools import pairwise
+
+from ..errors import UserError, unknown
+from ..reading import MAX_NAME_BYTES
+
+TIME_WORDS = frozenset(
+    "time times timestamp stamp ts date datetime dt epoch unix unixtime elapsed millis micros "
+    "seconds created recorded zeit datum uhrzeit zeitstempel fecha hora heure tijd".split()
+)
+CALENDAR_WORDS = (
+    {"year", "yr", "yyyy"},
+    {"month", "mo", "mon"},
+    {"day", "dy", "dd"},
+    {"hour", "hr", "hh"},
+    {"minute", "min", "mn"},
+    {"second", "sec", "ss"},
+)
+# A column whose name ends in one of these describes the record, and measures nothing.
+LABEL_WORDS = frozenset(
+    "id uid uuid index idx row rowid rownames unnamed seq sequence serial label labels anomaly "
+    "class moteid nodeid sensorid deviceid timestamp".split()
+)
+LABEL_NAMES = frozenset(
+    "sensor device node mote station channel year month day hour minute second weekday epoch "
+    "date time".split()
+)
+COUNTER_WORDS = frozenset("n no nr num number reading record sample entry line i x column".split())
+UNIT_IN_NAME = re.compile(r"\s*[(\[].*[)\]]\s*$")
+
+
+def words(name: str) -> list[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
+    return re.findall(r"[^\W\d_]+", spaced.lower())
+
+
+def is_time_name(name: str) -> bool:
+    return not TIME_WORDS.isdisjoint(words(name))
+
+
+def is_label(name: str, cells: Sequence[str], first: bool) -> bool:
+    """Whether a column of numbers is a row number, an id or the like."""
+    said = words(name)
+    if said and (said[-1] in LABEL_WORDS or (len(said) == 1 and said[0] in LABEL_NAMES)):
+        return True
+    whole = [cell.strip().removesuffix(".0") for cell in cells]
+    numbers = [int(cell) for cell in whole if cell.isdecimal() and len(cell) < 19]
+    steps = sum(after - before == 1 for before, after in pairwise(numbers))
+    named_so = not said or said[-1] in COUNTER_WORDS
+    return (
+        steps >= 0.8 * (len(cells) - 1) and steps >= (1 if named_so else 10) and (named_so or first)
+    )
+
+
+def fit_name(name: str) -> str:
+    """A name on one line, cut to what a reading can carry, with room for a suffix."""
+    printable = "".join(letter if letter.isprintable() else " " for letter in name[:1024])
+    return " ".join(printable.split()).encode()[: MAX_NAME_BYTES - 8].decode(errors="ignore")
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """A header's names. One that is empty or repeated gets its column's number."""
+    taken: dict[str, None] = {}
+    for number, name in enumerate(map(fit_name, names), 1):
+        name = name or f"column{number}"
+        while name in taken:
+            name += f".{number}"
+        taken[name] = None
+    return list(taken)
+
+
+def _folded(name: str) -> str:
+    return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def _matches(wanted: str, names: Sequence[str]) -> list[str]:
+    if wanted in names:
+        return [wanted]
+    folded = _folded(wanted)
+    return (
+        [name for name in names if _folded(name) == folded]
+        or [name for name in names if UNIT_IN_NAME.sub("", _folded(name)) == folded]
+        or [name for name in names if _folded(name).endswith(f".{folded}")]
+    )
+
+
+def listed(given: Iterable[str], names: Sequence[str]) -> list[str]:
+    """The names that a user gave, split at commas unless the comma is part of a name."""
+    parts = (
+        part for text in given for part in ([text] if _matches(text, names) else text.split(","))
+    )
+    return [part.strip() for part in parts if part.strip()]
+
+
+def find(wanted: str, names: Sequence[str]) -> str | None:
+    """The column of that name, in any case and with or without its unit, or of that number."""
+    matches = _matches(wanted, names)
+    if len(matches) > 1:
+        raise UserError(f"column {wanted!r} may be {' or '.join(map(repr, matches[:5]))}")
+    if matches:
+        return matches[0]
+    numbered = wanted.isdecimal() and len(wanted) < 9 and 1 <= int(wanted) <= len(names)
+    return names[int(wanted) - 1] if numbered else None
+
+
+def require(wanted: str, names: Sequence[str]) -> str:
+    if found := find(wanted, names):
+        return found
+    by_folded = {UNIT_IN_NAME.sub("", _folded(name)): name for name in names}
+    if nearest := get_close_matches(_folded(wanted), by_folded, n=1):
+        raise UserError(f"unknown column {wanted!r}: did you mean {by_folded[nearest[0]]}?")
+    raise unknown("column", wanted, names[:40])

@@ -1,0 +1,160 @@
+"""Numbers as they are written: decimal commas, thousands marks, units, and words for "missing"."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from itertools import repeat
+from typing import NamedTuple
+
+from ..errors import UserError
+
+MISSING_WORDS = frozenset(
+    "- -- --- . ? na n/a n.a. #n/a <na> nan -nan nat null \\n none nil missing err error".split()
+) | {""}
+TELLING_CELLS = 50
+MAX_NUMBER = 400  # Characters: enough for any double written out in full.
+NUMBER = re.compile(
+    r"([-+]?) ?([.,]?\d(?:[\d.,]|[ '’](?=\d{3}(?!\d)))*)([eE][-+]?\d+)?"
+    r" ?((?:[%°'][^\W\d]{0,3}|[^\W\d_]{1,12})(?:[ /][^\W\d_]{1,6}){0,2}[23]?)?"
+)
+# How digits look under each decimal mark. Both fit 1,234 and 1.234, and any whole number.
+SPELLINGS = {
+    ".": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[, '’]\d{3})+)(?:\.\d*)?"),
+    ",": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[. '’]\d{3})+)(?:,\d+)?"),
+}
+TO_PLAIN = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
+
+
+class Number(NamedTuple):
+    values: dict[str, float]  # Under each decimal mark that fits.
+    unit: str
+
+    @property
+    def ambiguous(self) -> bool:
+        return len(set(self.values.values())) > 1
+
+
+def read_number(cell: str) -> Number | None:
+    if len(cell := cell.strip()) > MAX_NUMBER:
+        return None
+    match = NUMBER.fullmatch(unicodedata.normalize("NFKC", cell).replace("−", "-"))
+    if not match:
+        return None
+    sign, digits, exponent, unit = match.groups("")
+    values = {
+        mark: float(sign + digits.translate(TO_PLAIN[mark]) + exponent)
+        for mark, spelling in SPELLINGS.items()
+        if spelling.fullmatch(digits)
+    }
+    if exponent and len(values) == 2:  # Nobody groups the thousands of 1.234e5.
+        del values["." if "," in digits else ","]
+    return Number(values, unit) if values else None
+
+
+def telling(cells: Iterable[str]) -> list[str]:
+    """Enough of the cells that hold anything to judge a column by, evenly spread."""
+    filled = [cell for cell in cells if not is_missing(cell)]
+    return filled[:: len(filled) // TELLING_CELLS + 1]
+
+
+def is_missing(cell: str) -> bool:
+    return cell.strip().lower() in MISSING_WORDS
+
+
+def holds_numbers(cells: Iterable[str]) -> bool:
+    """Whether most of the cells that hold anything are numbers of one unit."""
+    numbers = list(map(read_number, telling(cells)))
+    units = Counter(number.unit for number in numbers if number)
+    bare = units.pop("", 0)
+    return bool(numbers) and 2 * (bare + max(units.values(), default=0)) >= len(numbers)
+
+
+def shown_decimal(cells: Iterable[str]) -> str | None:
+    """The decimal mark that the cells prove, if any."""
+    numbers = filter(None, map(read_number, set(cells)))
+    marks = Counter(mark for n in numbers if len(n.values) == 1 for mark in n.values)
+    return max(sorted(marks, reverse=True), key=marks.__getitem__, default=None)
+
+
+class Numbers:
+    """Reads one column's cells. `decimal` settles those that could be read in two ways."""
+
+    def __init__(self, sample: Sequence[str], decimal: str | None, missing: Iterable[str]) -> None:
+        self._decimal = decimal
+        units = Counter(number.unit for number in map(read_number, telling(sample)) if number)
+        self._unit = max(units, key=units.__getitem__, default="")
+        words = [
+            word.strip().lower()
+            for given in missing
+            for word in ([given] if read_number(given) else given.split(","))
+        ]
+        self._missing_words = MISSING_WORDS.union(words)
+        numbers = filter(None, map(read_number, words))
+        self._missing_values = {n.values.get(".", n.values.get(",")) for n in numbers}
+
+    def read(self, cells: Sequence[str], skipped: Counter[str]) -> Sequence[float | None]:
+        plain = cells
+        if self._unit:
+            plain = list(map(str.removesuffix, plain, repeat(self._unit)))
+        if self._decimal == ",":
+            # A point is spoiled, as it may mark thousands: its cell takes the careful way.
+            plain = [cell.replace(".", "?").replace(",", ".") for cell in plain]
+        with suppress(ValueError):
+            values = list(map(float, plain))
+            if math.isfinite(sum(values)) and self._missing_values.isdisjoint(values):
+                return values
+        results: list[float | None] = []
+        for text, cell in zip(plain, cells, strict=True):
+            try:
+                value = float(text) if text else "empty cell"
+            except ValueError:
+                value = self._carefully(cell)
+            if not isinstance(value, str):
+                if math.isfinite(value) and value not in self._missing_values:
+                    results.append(value)
+                    continue
+                value = "not a number" if math.isinf(value) else "missing value"
+            skipped[value] += 1
+            results.append(None)
+        return results
+
+    def _carefully(self, cell: str) -> float | str:
+        """A cell's value, or the reason why it has none."""
+        if (word := cell.strip().lower()) in self._missing_words:
+            return "missing value" if word else "empty cell"
+        if not (number := read_number(cell)):
+            return "not a number"
+        if number.unit not in ("", self._unit):
+            return "another unit"
+        if not number.ambiguous:
+            return next(iter(number.values.values()))
+        if self._decimal is None and "," in cell:
+            raise unclear_decimal(cell)
+        return number.values[self._decimal or "."]
+
+
+def assumed_decimal(cells: Sequence[str], separator: str | None) -> str | None:
+    """The decimal mark of a column in a table that proves none."""
+    numbers = {cell: number for cell in cells if (number := read_number(cell))}
+    unclear = [cell for cell, number in numbers.items() if number.ambiguous]
+    if not unclear:
+        return "," if separator == ";" and any("," in cell for cell in numbers) else None
+    mark = "," if "," in unclear[0] else "."
+    # 998 beside 1.013 is a whole number that grew a thousands mark, if the writer uses such.
+    largest_whole = max(
+        (abs(n.values["."]) for n in numbers.values() if not n.ambiguous), default=0
+    )
+    may_group = largest_whole > 10 * min(abs(numbers[cell].values[mark]) for cell in unclear)
+    if (separator == ";" and may_group) or (separator != ";" and mark == ","):
+        raise unclear_decimal(unclear[0])
+    return mark
+
+
+def unclear_decimal(cell: str) -> UserError:
+    return UserError(
+        f"the mark in {cell.strip()!r} may be for decimals or for thousands: "
+        "name the decimal mark with --decimal . or --decimal ,"
+    )
