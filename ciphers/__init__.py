@@ -1,1 +1,30 @@
-"""The ciphers."""
+"""Lightweight ciphers in C, each in CTR and EAX, and the catalog that describes them."""
+
+from ._native import BlockCipher, CipherError, InvalidTag
+from .catalog import C_FOLDER, STUDIED, choose, suite, suites, variant, variants
+from .keying import Aead, aead, block_cipher, build_info, footprint, self_test
+from .records import Footprint, Implementation, Suite, Variant, Vector
+
+__all__ = [
+    "C_FOLDER",
+    "STUDIED",
+    "Aead",
+    "BlockCipher",
+    "CipherError",
+    "Footprint",
+    "Implementation",
+    "InvalidTag",
+    "Suite",
+    "Variant",
+    "Vector",
+    "aead",
+    "block_cipher",
+    "build_info",
+    "choose",
+    "footprint",
+    "self_test",
+    "suite",
+    "suites",
+    "variant",
+    "variants",
+]

@@ -1,0 +1,41 @@
+/* What the files of `cipherhop.ciphers._native` share. _native.pyi documents the module. */
+#ifndef CH_BINDING_H
+#define CH_BINDING_H
+
+#include <Python.h>
+
+#include "../modes.h"
+
+#define CAPSULE "cipherhop.ciphers.descriptor"
+
+extern PyObject *CipherError, *InvalidTag;
+extern PyType_Spec block_cipher_spec, aead_spec;
+
+typedef enum { BLOCKS, CTR, EAX, OWN_MODE, PLAIN } mode;
+
+/* A cipher and its key: the object behind both BlockCipher and Aead. */
+typedef struct {
+    PyObject_HEAD PyObject *name, *implementation, *handle;
+    const ch_cipher *cipher;
+    mode mode;
+    size_t nonce_size, tag_size, schedule_size;
+    void *schedule;
+    ch_eax eax;
+} Keyed;
+
+void keyed_expand(Keyed *self, const uint8_t *key);
+bool keyed_run(const Keyed *self, bool decrypting, const ch_message *message);
+
+PyObject *keyed_repeat(Keyed *self, PyObject *args);
+PyObject *keyed_memory(Keyed *self, PyObject *unused);
+
+/* A Python class as a block cipher. Its schedule holds the class and an instance of it. */
+typedef struct {
+    PyObject *factory, *instance;
+    const ch_cipher *cipher;
+} foreign_schedule;
+
+PyObject *describe(const ch_cipher *cipher, PyObject *handle);
+PyObject *wrap_class(PyObject *module, PyObject *args);
+
+#endif

@@ -1,0 +1,127 @@
+"""What the catalog knows of a cipher."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+# The least that NIST SP 800-57 accepts for new data.
+SAFE_KEY_BITS = 112
+
+
+class Implementation(NamedTuple):
+    """One way to compute a variant. Sizes are in bytes."""
+
+    cipher: str
+    name: str
+    key_size: int
+    block_size: int  # 0 for a cipher with a mode of its own, which has the next two instead.
+    nonce_size: int
+    tag_size: int
+    constant_time: bool
+    table_size: int
+    needs: int  # Instruction sets, as in cipher.h.
+    usable: bool
+    handle: object  # A C descriptor, or a library's class.
+
+
+class Vector(NamedTuple):
+    """A known answer, in hex."""
+
+    key: str
+    plaintext: str
+    ciphertext: str
+    source: str = ""
+    nonce: str = ""
+    associated_data: str = ""
+
+
+class Variant(NamedTuple):
+    """A cipher with its sizes fixed, such as `speck-64-128`."""
+
+    name: str
+    family: str
+    implementations: tuple[Implementation, ...]  # The best first.
+    vectors: tuple[Vector, ...]
+    title: str = ""
+    standard: str = ""  # The document that standardises it.
+    broken: str = ""  # The attack that breaks it.
+    note: str = ""
+    rounds: int = 0
+    structure: str = ""
+    sbox: str = ""
+    operations: tuple[str, ...] = ()
+    key_schedule: str = ""
+    source: Path | None = None  # Its portable C.
+    plugin: str = ""  # "c" or "python".
+
+    @property
+    def key_size(self) -> int:
+        return self.implementations[0].key_size
+
+    @property
+    def block_size(self) -> int:
+        return self.implementations[0].block_size
+
+    @property
+    def symbol(self) -> str:
+        """The portable descriptor's name in C."""
+        return f"ch_{self.name.replace('-', '_')}_portable"
+
+    @property
+    def standing(self) -> str:
+        if not self.key_size:
+            return "no protection"
+        if self.broken:
+            return "broken"
+        if self.key_size * 8 < SAFE_KEY_BITS:
+            return "short key"
+        if self.standard:
+            return "standard"
+        return "unreviewed" if self.plugin else "unbroken"
+
+
+class Suite(NamedTuple):
+    """A variant in a mode: what a link or a trial uses. Sizes are in bytes."""
+
+    name: str
+    variant: Variant
+    key_size: int
+    nonce_size: int
+    tag_size: int
+    block_size: int
+
+    @property
+    def authenticated(self) -> bool:
+        return self.tag_size > 0
+
+    @property
+    def standing(self) -> str:
+        return self.variant.standing
+
+    @property
+    def standardised(self) -> bool:
+        return bool(self.variant.standard)
+
+    @property
+    def key_bits(self) -> int:
+        return self.key_size * 8
+
+    @property
+    def linkable(self) -> bool:
+        """Blocks under 64 bits repeat too soon, and make too short a tag."""
+        return not 0 < self.block_size < 8
+
+    @property
+    def plugin(self) -> str:
+        return self.variant.plugin
+
+
+class Footprint(NamedTuple):
+    """A cipher's own RAM, in bytes."""
+
+    context: int
+    tables: int
+    stack: int
+
+    @property
+    def total(self) -> int:
+        return self.context + self.tables + self.stack
