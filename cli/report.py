@@ -9,7 +9,11 @@ LIMITS = ("least_key_bits", "standards_only", "allow_broken")
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR", help="a run's folder")
     parser.add_argument("--pdf", action="store_true", help="also save each figure as PDF")
-    limits = parser.add_argument_group("limits on the advice of `cipherhop run` (default: its own)")
+    add_limit_options(parser)
+
+
+def add_limit_options(parser: ArgumentParser) -> None:
+    limits = parser.add_argument_group("limits on the advice (default: the experiment's)")
     limits.add_argument("--least-key-bits", type=int, metavar="N", help="the shortest key allowed")
     limits.add_argument(
         "--standards-only", action=BooleanOptionalAction, help="advise only standardised ciphers"
@@ -19,9 +23,13 @@ def configure(parser: ArgumentParser) -> None:
     )
 
 
+def given_limits(arguments: Namespace) -> dict[str, int | bool]:
+    return {name: value for name in LIMITS if (value := getattr(arguments, name)) is not None}
+
+
 def run(arguments: Namespace) -> int:
     from ..experiments.report import build, terminal
 
-    limits = {name: value for name in LIMITS if (value := getattr(arguments, name)) is not None}
-    terminal.show(build(arguments.folder, limits, arguments.pdf), arguments.folder)
+    report = build(arguments.folder, given_limits(arguments), arguments.pdf)
+    terminal.show(report, arguments.folder)
     return 0

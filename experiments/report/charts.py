@@ -169,6 +169,8 @@ def save(chart: Chart, path: Path, pdf: bool) -> None:
         figure = Figure((WIDTH, chart.height), layout="constrained")
         axes = figure.add_subplot()
         chart.draw(axes)
+        if isinstance(axes.xaxis.get_major_locator(), ticker.AutoLocator):
+            axes.locator_params(axis="x", nbins=5)
         for axis in (axes.xaxis, axes.yaxis):
             if axis.get_scale() == "log":
                 axis.set_minor_locator(ticker.NullLocator())

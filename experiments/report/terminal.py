@@ -20,9 +20,9 @@ def show(report: Report, folder: Path) -> None:
     if not console.is_terminal:
         console.width = PIPE_WIDTH
     for part in report.printed:
-        console.print(rich_table(part) if isinstance(part, Table) else part, end="\n\n")
-    if report.answer:
+        console.print(rich_table(part) if isinstance(part, Table) else part)
         console.print()
+    if report.answer:
         console.print(report.answer.headline, style="bold")
         for sentence in report.answer.sentences:
             console.print(sentence, soft_wrap=True)

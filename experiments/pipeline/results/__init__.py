@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from ... import collected
-from ...report.parts import Answer, Column, Facts, Folded, Measure, Report, Section
+from ...report.parts import Answer, Column, Facts, Folded, Measure, Report, Section, Table
 from ...report.tables import write_csv
 from ...runfolder import Run
 from . import plots, reported, sheets
@@ -36,8 +36,9 @@ def report(folder: Path, run: Run) -> Report:
     if summary.link.nunique() > 1:
         table = plots.by_link(ranking, summary)
         words = f"The rest of this report is for {ranking.link}. Here are the run's other links."
-        links = [Section("Links", [words, sheets.links(table), plots.links(table)])]
+        links = [Section("Links", [words, plots.links(table), sheets.links(table)])]
         printed.append(sheets.links(table))
+    printed += [part for section in study for part in section.parts if isinstance(part, Table)]
     medians = Folded("Medians at every size", [sheets.of_hop(ranking, hop) for hop in hops])
     sections = [
         Section("Ranking", [sheets.ranked(ranking, advice), *plots.differences(ranking, advice)]),

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ... import statistics
 from .raw import Raw
-from .summary import CPU, RSS, paired
+from .summary import RSS, paired
 
 TIMES = ["rtt_p50_us", "rtt_p99_us", "cipher_us", "cpu_us"]
 
@@ -49,7 +49,6 @@ def rank(raw: Raw, summary: pd.DataFrame) -> Ranking:
         [
             by_contestant[TIMES].agg(geometric_mean),
             by_contestant[["overhead_bytes"]].mean(),
-            by_contestant[CPU].agg(geometric_mean),
             by_contestant[RSS].max(),
             by_contestant[["sent", "late", "lost", "wrong"]].sum(),
         ],

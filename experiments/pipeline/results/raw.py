@@ -83,13 +83,13 @@ def _samples(path: Path, blocks: pd.DataFrame) -> pd.DataFrame:
 
 
 def _links(blocks: pd.DataFrame) -> "pd.Series[str]":
-    transport = blocks.transport.str.upper() + np.where(blocks.tcp == "default", " defaults", "")
-    load = blocks.rate.map(lambda rate: f"{rate:g} a second" if rate > 0 else "one at a time")
-    return "QoS " + blocks.qos.astype(str) + ", " + transport + ", " + load
+    tcp = blocks.tcp.map({"nodelay": " no-delay", "default": " defaults"})
+    load = blocks.rate.map(lambda rate: f", {rate:g} a second" if rate > 0 else "")
+    return "QoS " + blocks.qos.astype(str) + ", " + blocks.transport.str.upper() + tcp + load
 
 
 def _costs(path: Path, blocks: pd.DataFrame) -> pd.DataFrame:
-    """A row per block and a column per node and cost. What no node measured is NaN."""
+    """A row per block and a column per node and cost. Two brokers add up; unmeasured is NaN."""
     rows = read_csv(
         path, ["node"], ["start_unix", "end_unix", "cpu_ns", "rss_bytes", "throttled"], ["block"]
     )
@@ -101,7 +101,7 @@ def _costs(path: Path, blocks: pd.DataFrame) -> pd.DataFrame:
         "throttled": rows.throttled,
     }
     columns = {
-        f"{node}_{name}": values[rows.node == node].groupby(rows.block).max()
+        f"{node}_{name}": values[rows.node == node].groupby(rows.block).sum(min_count=1)
         for name, values in costs.items()
         for node in NODES
     }

@@ -34,12 +34,14 @@ def sections(run: Run, raw: Raw, summary: pd.DataFrame) -> list[Section]:
         "Reported figures and ours",
         rows,
         [
-            Column("figure", "Figure"),
+            Column(
+                "figure", "Figure", lambda name: name.replace("cpu", "CPU").replace("ram", "RAM")
+            ),
             Column("cipher", "Cipher"),
             Column("size", "Bytes"),
             Column("unit", "Unit"),
-            Column("value", "Reported by the study", "g"),
-            *(Column(link, f"{basis} here ({link})") for link in links),
+            Column("value", "Reported (by the study)", "g"),
+            *(Column(link, f"{basis} ({link})") for link in links),
         ],
         f"Ours are for {hop}: {'; '.join(meanings)}.",
     )

@@ -36,8 +36,8 @@ def summarise(raw: Raw, energy: pd.DataFrame, basis: str) -> pd.DataFrame:
     rows["verified"] = rows.pop("ok") + rows.late
     rows["transport_us"] = (rows.rtt_p50_us - rows.cipher_us - rows.analysis_us).clip(lower=0)
     rows["cipher_share"] = rows.cipher_us / rows.rtt_p50_us
-    # A node that is never measured, such as another's broker, is left out of every total alike.
-    rows["cpu_us"] = rows[CPU].dropna(axis=1, how="all").sum(axis=1, skipna=False, min_count=1)
+    # Nodes off the hop's path, and a broker that is not the lab's own, have no figure.
+    rows["cpu_us"] = rows[CPU].sum(axis=1, min_count=1)
     rows["cipher_ram_bytes"] = rows.contestant.map(raw.ciphers.ram)
     rows["overhead_bytes"] = rows.wire_bytes - rows["size"]
     rows["energy_uj"] = _energy(energy, blocks, cell)
