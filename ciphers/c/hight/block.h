@@ -1,0 +1,152 @@
+/* HIGHT (Hong et al., CHES 2006), one block at a time. Byte i of a string is the paper's P_i. */
+#include "../cipher.h"
+
+#define ROUNDS 32
+/* The schedule has four bytes for each step: the input whitening, the rounds, the output's. */
+#define STEPS (ROUNDS + 2)
+
+#define ROTATE(x, r) ((uint8_t)((x) << (r) | (x) >> (8 - (r))))
+#define F0(x) (ROTATE(x, 1) ^ ROTATE(x, 2) ^ ROTATE(x, 7))
+#define F1(x) (ROTATE(x, 3) ^ ROTATE(x, 4) ^ ROTATE(x, 6))
+
+#if defined(__arm__) || defined(__aarch64__)
+/* ARM cannot rotate a byte, but shifts an operand for nothing. Bytes i and i + 4 go through the
+ * same steps, so they share a word, each with a spare byte above it. */
+typedef uint32_t word;
+#define WORDS 4
+#define GET(bytes, i, apart) ((bytes)[i] | (word)(bytes)[(i) + (apart)] << 16)
+#define CLEAN(x) ((x)&0x00FF00FF)
+#define add_word(a, b) CLEAN((a) + (b))
+#define subtract_word(a, b) CLEAN(((a) | 0x100) - (b))
+#define xor_word(a, b) CLEAN((a) ^ (b))
+#define wrap_word(x) ch_rotl32(x, 16)
+
+CH_INLINE word f0_word(word x) {
+    x |= x << 8;
+    return CLEAN((x ^ x >> 5 ^ x >> 6) >> 1);
+}
+
+CH_INLINE word f1_word(word x) {
+    x |= x << 8;
+    return CLEAN((x ^ x >> 2 ^ x >> 3) >> 2);
+}
+
+CH_INLINE void load_block(word x[WORDS], const uint8_t *in) {
+    x[0] = GET(in, 0, 4), x[1] = GET(in, 1, 4), x[2] = GET(in, 2, 4), x[3] = GET(in, 3, 4);
+}
+
+CH_INLINE void store_block(uint8_t *out, const word x[WORDS]) {
+    word front = x[0] | x[1] << 8, back = x[2] | x[3] << 8;
+    ch_store32_le(out, (front & 0xFFFF) | back << 16);
+    ch_store32_le(out + 4, front >> 16 | (back & 0xFFFF0000));
+}
+#else
+typedef uint8_t word;
+#define WORDS 8
+#define GET(bytes, i, apart) (bytes)[i]
+#define add_word(a, b) ((word)((a) + (b)))
+#define subtract_word(a, b) ((word)((a) - (b)))
+#define xor_word(a, b) ((word)((a) ^ (b)))
+#define wrap_word(x) (x)
+
+CH_INLINE word f0_word(word x) {
+    return ch_rotl8(x, 1) ^ ch_rotl8(x, 2) ^ ch_rotl8(x, 7);
+}
+
+CH_INLINE word f1_word(word x) {
+    return ch_rotl8(x, 3) ^ ch_rotl8(x, 4) ^ ch_rotl8(x, 6);
+}
+
+CH_INLINE void load_block(word x[WORDS], const uint8_t *in) {
+    x[0] = in[0], x[1] = in[1], x[2] = in[2], x[3] = in[3];
+    x[4] = in[4], x[5] = in[5], x[6] = in[6], x[7] = in[7];
+}
+
+CH_INLINE void store_block(uint8_t *out, const word x[WORDS]) {
+    out[0] = x[0], out[1] = x[1], out[2] = x[2], out[3] = x[3];
+    out[4] = x[4], out[5] = x[5], out[6] = x[6], out[7] = x[7];
+}
+#endif
+
+#define key_word(k) (k)
+#define STEP_WORDS (WORDS / 2)
+
+/* The steps, on a state of `n` values of one `kind`: word or vector. `op` is add or subtract. */
+#define HALVES(step, n, x, k, op, kind)                                                            \
+    do {                                                                                           \
+        step(x, k, op, kind);                                                                      \
+        if (n == 8)                                                                                \
+            step((&x[4 % n]), (k + 2), op, kind);                                                  \
+    } while (0)
+#define WHITEN(x, k, op, kind) x[0] = op##_##kind(x[0], key_##kind(k[0])), x[2] ^= key_##kind(k[1])
+#define MIX(x, k, op, kind)                                                                        \
+    x[1] = op##_##kind(x[1], f1_##kind(x[0]) ^ key_##kind(k[0])),                                  \
+    x[3] = xor_##kind(x[3], f0_##kind(x[2]) + key_##kind(k[1]))
+#define MOVE_UP(n, x, kind)                                                                        \
+    do {                                                                                           \
+        __typeof__(x[0]) last = x[n - 1];                                                          \
+        if (n == 8)                                                                                \
+            x[7 % n] = x[6 % n], x[6 % n] = x[5 % n], x[5 % n] = x[4 % n], x[4 % n] = x[3];        \
+        x[3] = x[2], x[2] = x[1], x[1] = x[0], x[0] = wrap_##kind(last);                           \
+    } while (0)
+#define MOVE_DOWN(n, x, kind)                                                                      \
+    do {                                                                                           \
+        __typeof__(x[0]) first = x[0];                                                             \
+        x[0] = x[1], x[1] = x[2], x[2] = x[3];                                                     \
+        if (n == 8)                                                                                \
+            x[3] = x[4 % n], x[4 % n] = x[5 % n], x[5 % n] = x[6 % n], x[6 % n] = x[7 % n];        \
+        x[n - 1] = wrap_##kind(first);                                                             \
+    } while (0)
+
+/* `each` repeats a statement for each state `x`, so that their instructions interleave. */
+#define ENCRYPT_ROUNDS(each, n, x, k, kind)                                                        \
+    each HALVES(WHITEN, n, x, k, add, kind);                                                       \
+    CH_UNROLL(8) for (uint8_t round = 0; round < ROUNDS; round++) {                                \
+        k += n / 2;                                                                                \
+        each HALVES(MIX, n, x, k, add, kind);                                                      \
+        each MOVE_UP(n, x, kind);                                                                  \
+    }                                                                                              \
+    k += n / 2;                                                                                    \
+    each MOVE_DOWN(n, x, kind);                                                                    \
+    each HALVES(WHITEN, n, x, k, add, kind)
+#define DECRYPT_ROUNDS(each, n, x, k, kind)                                                        \
+    k += (STEPS - 1) * n / 2;                                                                      \
+    each HALVES(WHITEN, n, x, k, subtract, kind);                                                  \
+    each MOVE_UP(n, x, kind);                                                                      \
+    CH_UNROLL(8) for (uint8_t round = 0; round < ROUNDS; round++) {                                \
+        k -= n / 2;                                                                                \
+        each MOVE_DOWN(n, x, kind);                                                                \
+        each HALVES(MIX, n, x, k, subtract, kind);                                                 \
+    }                                                                                              \
+    k -= n / 2;                                                                                    \
+    each HALVES(WHITEN, n, x, k, subtract, kind)
+
+CH_INLINE void encrypt_state(CH_KEYS void *schedule, word x[WORDS]) {
+    CH_KEYS word *k = schedule;
+    ENCRYPT_ROUNDS(, WORDS, x, k, word);
+}
+
+CH_INLINE void decrypt_state(CH_KEYS void *schedule, word x[WORDS]) {
+    CH_KEYS word *k = schedule;
+    DECRYPT_ROUNDS(, WORDS, x, k, word);
+}
+
+CH_INLINE word *add_step(word *k, const uint8_t bytes[4]) {
+    for (uint8_t i = 0; i < STEP_WORDS; i++)
+        *k++ = GET(bytes, i, 2);
+    return k;
+}
+
+static void expand_key(void *schedule, const uint8_t *key) {
+    word *k = add_step(schedule, key + 12);
+    uint8_t delta = 0x5A, bytes[4];
+    for (uint8_t i = 0; i < 4 * ROUNDS; i++) {
+        bytes[i & 3] = key[(i & 8) | ((i - (i >> 4)) & 7)] + delta;
+        delta = (uint8_t)(delta >> 1 | ((delta ^ delta >> 3) & 1) << 6);
+        if ((i & 3) == 3)
+            k = add_step(k, bytes);
+    }
+    add_step(k, key);
+}
+
+#include "../block64.h"

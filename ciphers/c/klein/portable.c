@@ -1,0 +1,9 @@
+#include "block.h"
+
+#define PORTABLE(bits)                                                                             \
+    KLEIN(bits, portable, expand_key, .schedule_size = SCHEDULE_WORDS(bits) * sizeof(word),        \
+          BLOCK64_FIELDS)
+
+PORTABLE(64);
+PORTABLE(80);
+PORTABLE(96);
