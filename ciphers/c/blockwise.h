@@ -1,0 +1,31 @@
+/* The descriptor of a portable cipher that is written one block at a time.
+ *
+ * The file defines three functions, and each variant passes them its own `settings`:
+ *     set_key(schedule, key, settings...)
+ *     encrypt_block(schedule, out, in, settings...)    `out` may be `in`
+ *     decrypt_block(schedule, out, in, settings...)
+ * CH_BLOCKWISE(rc5_32_12, 8, (12), .key_size = 16, .schedule_size = 104);
+ */
+#ifndef CH_BLOCKWISE_H
+#define CH_BLOCKWISE_H
+
+#include "cipher.h"
+
+#define CH_UNPACK(...) __VA_ARGS__
+
+#define CH_EACH_BLOCK(name, function, size, settings)                                              \
+    static void name(CH_KEYS void *schedule, uint8_t *out, const uint8_t *in, size_t blocks) {     \
+        for (; blocks--; in += size, out += size)                                                  \
+            function(schedule, out, in, CH_UNPACK settings);                                       \
+    }
+
+#define CH_BLOCKWISE(variant, size, settings, ...)                                                 \
+    static void expand_##variant(void *schedule, const uint8_t *key) {                             \
+        set_key(schedule, key, CH_UNPACK settings);                                                \
+    }                                                                                              \
+    CH_EACH_BLOCK(encrypt_##variant, encrypt_block, size, settings)                                \
+    CH_EACH_BLOCK(decrypt_##variant, decrypt_block, size, settings)                                \
+    CH_CIPHER(variant, portable, .block_size = size, .expand_key = expand_##variant,               \
+              .encrypt = encrypt_##variant, .decrypt = decrypt_##variant, __VA_ARGS__)
+
+#endif
