@@ -1,0 +1,89 @@
+"""Ciphers from outside this package: a C file, a Python file, or an installed entry point.
+
+Each is checked whenever a process loads it, and then joins the ordinary catalog.
+"""
+
+import os
+import warnings
+from functools import cache
+from pathlib import Path
+
+from .. import catalog
+from .._native import CipherError
+from ..records import Variant
+from . import c, python
+from .checks import verify
+
+VARIABLE = "CIPHERHOP_PLUGINS"
+ENTRY_POINT_GROUP = "cipherhop.ciphers"
+_READERS = {".c": c.read, ".py": python.read}
+_origins: dict[str, Path] = {}
+
+
+def add(path: str | os.PathLike[str]) -> Variant:
+    """Loads a file for this process and those it starts. Returns its first cipher."""
+    file = _absolute(path)
+    if os.pathsep in str(file):
+        raise CipherError(f"plug-in {file}: its path may not contain {os.pathsep!r}")
+    first = _load(file)
+    listed = _listed()
+    if file not in listed:
+        os.environ[VARIABLE] = os.pathsep.join(map(str, [*listed, file]))
+    return first
+
+
+def discover() -> None:
+    """Loads the plug-ins that the environment names, and those that are installed."""
+    for file in _listed():
+        _load(file)
+    _load_installed()
+
+
+def _absolute(path: str | os.PathLike[str]) -> Path:
+    return Path(path).expanduser().resolve()
+
+
+def _listed() -> list[Path]:
+    return [_absolute(part) for part in os.environ.get(VARIABLE, "").split(os.pathsep) if part]
+
+
+@cache
+def _load(file: Path) -> Variant:
+    try:
+        if not file.is_file():
+            raise CipherError("there is no such file")
+        if file.suffix not in _READERS:
+            raise CipherError("name its .c or .py file")
+        found = _READERS[file.suffix](file)
+        _admit(found, file)
+    except (CipherError, OSError) as error:
+        raise CipherError(f"plug-in {file}: {error}") from error
+    return found[0]
+
+
+@cache
+def _load_installed() -> None:
+    """A faulty package is only left out: nobody asked for it in this command."""
+    from importlib.metadata import entry_points
+
+    for entry in entry_points(group=ENTRY_POINT_GROUP):
+        try:
+            with python.faults_explained():
+                target = entry.load()
+                if isinstance(target, type):
+                    _admit([python.from_class(target)], python.file_of(target))
+                else:
+                    _load(_absolute(target))
+        except CipherError as error:
+            warnings.warn(f"installed plug-in {entry.name} is refused: {error}", stacklevel=1)
+
+
+def _admit(found: list[Variant], origin: Path) -> None:
+    for each in found:
+        if _origins.get(each.name, origin) != origin:
+            raise CipherError(f"the name {each.name} is taken by {_origins[each.name]}")
+        with python.faults_explained():
+            verify(each)
+    for each in found:
+        catalog.register(each)
+    _origins.update({each.name: origin for each in found})

@@ -1,0 +1,103 @@
+"""What a plug-in must state and do before it joins the catalog."""
+
+import random
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from .._native import Aead, BlockCipher, CipherError, InvalidTag
+from ..catalog import read_variants
+from ..keying import check
+from ..records import Implementation, Variant, Vector
+
+# What a plug-in may say about itself, besides its vectors.
+FACTS: dict[str, type | tuple[type, ...]] = {
+    **dict.fromkeys("title standard broken note structure sbox key_schedule".split(), str),
+    "rounds": int,
+    "operations": (list, tuple),
+}
+# A name goes into frames, metric labels and file names.
+_NAME = re.compile(r"(?=.{1,32}$)[a-z][a-z0-9]*(-[a-z0-9]+)*")
+_TRIAL_KEYS = 2
+_TRIAL_BLOCKS = 9
+
+
+def described(name: str, facts: dict[str, Any], ways: Iterable[Implementation]) -> Variant:
+    """The catalog's record for facts that a user wrote."""
+    if not _NAME.fullmatch(name):
+        raise CipherError(f"{name!r} is no name: use up to 32 of a-z, 0-9 and -, a letter first")
+    vectors: Any = facts.get("vectors")
+    if not vectors:
+        raise CipherError(f"{name} has no vectors: give a key, plaintext and ciphertext in hex")
+    for key, value in facts.items():
+        if key != "vectors" and key not in FACTS:
+            raise CipherError(f"{name} has the unknown fact {key!r}: use {', '.join(FACTS)}")
+        if not isinstance(value, FACTS.get(key, (list, tuple))):
+            raise CipherError(f"the {key} of {name} cannot be {value!r}")
+    cleaned = [_vector(vector, f"vector {n} of {name}") for n, vector in enumerate(vectors, 1)]
+    if not any(vector["plaintext"] for vector in cleaned):
+        raise CipherError(f"every vector of {name} has an empty plaintext")
+    own = {"title": name, **facts, "vectors": cleaned}
+    return read_variants(name, {"variants": {name: own}}, ways)[name]
+
+
+def _vector(given: Any, where: str) -> dict[str, str]:
+    try:
+        fields = Vector(**given)._asdict()
+    except TypeError:
+        raise CipherError(
+            f"{where} needs key, plaintext and ciphertext, and may have source, nonce and "
+            f"associated_data: it is {given!r}"
+        ) from None
+    for field, text in fields.items():
+        if field != "source":
+            try:
+                fields[field] = bytes.fromhex(re.sub(r"\b0[xX]|\s", "", text)).hex()
+            except (TypeError, ValueError):
+                raise CipherError(f"the {field} of {where} is not hex text: {text!r}") from None
+    return fields
+
+
+def verify(cipher: Variant) -> None:
+    """Raises CipherError unless each implementation gives the vectors and inverts itself."""
+    noise = random.Random(cipher.name)
+    for way in cipher.implementations:
+        if way.usable:
+            check(cipher, way)
+            for _ in range(_TRIAL_KEYS):
+                key = noise.randbytes(way.key_size)
+                if way.block_size:
+                    _verify_blocks(way, key, noise)
+                _verify_sealing(way, key, noise)
+
+
+def _verify_blocks(way: Implementation, key: bytes, noise: random.Random) -> None:
+    cipher = BlockCipher(way.cipher, way.name, way.handle, key)
+    plain = [noise.randbytes(way.block_size) for _ in range(_TRIAL_BLOCKS)]
+    sealed = [cipher.encrypt(block) for block in plain]
+    for block, back in zip(plain, map(cipher.decrypt, sealed), strict=True):
+        if back != block:
+            raise CipherError(
+                f"{way.cipher} does not decrypt what it encrypts: with key {key.hex()}, "
+                f"{block.hex()} came back as {back.hex()}"
+            )
+    all_plain, all_sealed = b"".join(plain), b"".join(sealed)
+    if cipher.encrypt(all_plain) != all_sealed or cipher.decrypt(all_sealed) != all_plain:
+        raise CipherError(f"{way.cipher} gives other results for several blocks than one by one")
+
+
+def _verify_sealing(way: Implementation, key: bytes, noise: random.Random) -> None:
+    cipher = Aead(way.cipher, way.name, way.handle, key, True)
+    nonce, plain = noise.randbytes(way.block_size or way.nonce_size), noise.randbytes(37)
+    sealed = cipher.encrypt(nonce, plain, b"header")
+
+    def opened(message: bytes) -> bytes | None:
+        try:
+            return cipher.decrypt(nonce, message, b"header")
+        except InvalidTag:
+            return None
+
+    if opened(sealed) != plain:
+        raise CipherError(f"{way.cipher} does not open what it seals, with key {key.hex()}")
+    if opened(bytes([sealed[0] ^ 1]) + sealed[1:]) is not None:
+        raise CipherError(f"{way.cipher} opens a message that was altered")

@@ -1,0 +1,73 @@
+"""A plug-in that is a Python class, with `encrypt` and `decrypt` for one block."""
+
+import inspect
+import sys
+import traceback
+from collections.abc import Generator
+from contextlib import contextmanager
+from hashlib import sha256
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from .._native import CipherError, wrap_class
+from ..records import Implementation, Variant
+from .checks import FACTS, described
+
+_REQUIRED = {"name": str, "key_size": int, "block_size": int}
+
+
+@contextmanager
+def faults_explained() -> Generator[None]:
+    """Turns whatever a plug-in's own code raises into one line that says where."""
+    try:
+        yield
+    except CipherError:
+        raise
+    except SyntaxError as error:
+        raise CipherError(f"{type(error).__name__}: {error}") from error
+    except Exception as error:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        where = f"{Path(frame.filename).name}, line {frame.lineno}"
+        raise CipherError(f"{type(error).__name__}: {error} ({where})") from error
+
+
+def read(file: Path) -> list[Variant]:
+    """The file's public classes that have `encrypt`, but for those that are only bases."""
+    module = ModuleType(f"cipherhop_plugin_{sha256(bytes(file)).hexdigest()[:12]}")
+    module.__file__ = str(file)
+    sys.modules[module.__name__] = module
+    with faults_explained():
+        # Not imported: cached bytecode would hide an edit made within the same second.
+        exec(compile(file.read_bytes(), file, "exec"), vars(module))
+    classes = [
+        each
+        for name, each in vars(module).items()
+        if isinstance(each, type) and each.__module__ == module.__name__
+        if hasattr(each, "encrypt") and not name.startswith("_")
+    ]
+    ciphers = [each for each in classes if hasattr(each, "name") or not each.__subclasses__()]
+    if not ciphers:
+        raise CipherError("it defines no class with `encrypt` and `decrypt`")
+    names = [getattr(each, "name", each) for each in dict.fromkeys(ciphers)]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise CipherError(f"two of its classes have the name {repeated[0]}")
+    return [from_class(each) for each in dict.fromkeys(ciphers)]
+
+
+def from_class(cipher: Any) -> Variant:
+    for attribute, kind in _REQUIRED.items():
+        if not isinstance(getattr(cipher, attribute, None), kind):
+            raise CipherError(f"class {cipher.__name__} needs `{attribute}: {kind.__name__}`")
+    way = Implementation(*wrap_class(cipher, cipher.key_size, cipher.block_size))
+    stated = {key: getattr(cipher, key) for key in (*FACTS, "vectors") if hasattr(cipher, key)}
+    # A cipher may well have a table called `sbox`, or a method called `key_schedule`.
+    facts = {
+        key: value for key, value in stated.items() if isinstance(value, FACTS.get(key, object))
+    }
+    found = described(cipher.name, facts, [way._replace(cipher=cipher.name)])
+    return found._replace(plugin="python")
+
+
+def file_of(cipher: type) -> Path:
+    return Path(inspect.getfile(cipher)).resolve()
