@@ -4,21 +4,18 @@ from pathlib import Path
 
 from ..report.parts import Section
 from . import capture, energy, nmon, perf
+from .meter_log import attach_meter
 from .power import block_energy
 from .recording import Recording
 
-__all__ = ["block_energy", "sections"]
+__all__ = ["attach_meter", "block_energy", "sections"]
 
 
-def sections(folder: Path) -> list[Section]:
+def sections(folder: Path, tabulate: energy.Tabulate = energy.per_message) -> list[Section]:
     """Energy, and a section for each other collector that the run asked for."""
     recording = Recording(folder)
-    return [energy.section(recording), *host_sections(recording)]
-
-
-def host_sections(recording: Recording) -> list[Section]:
-    """The sections whose form does not depend on what the run measured."""
     found = [
+        energy.section(recording, tabulate),
         Section("Packet capture", recording.parts("capture", capture.parts)),
         Section("Hardware counters", recording.parts("perf", perf.parts)),
         Section("Host load", recording.parts("nmon", nmon.parts)),

@@ -8,7 +8,7 @@ import pandas as pd
 from ...core.collectors.capture import FILE, packets
 from ...core.errors import UserError
 from ..report.parts import Column, Folded, Part, Table
-from .recording import CASE, Recording, facts
+from .recording import Recording, facts
 
 MAGIC = bytes.fromhex("d4c3b2a1")  # Little-endian, in microseconds.
 LINK_HEADER_BYTES = {113: 16, 276: 20}  # Linux's stand-ins for the real link header.
@@ -49,8 +49,9 @@ def parts(recording: Recording, host: Path) -> list[Part]:
         summary += " The file reached its size limit, so later blocks are missing."
     blocks = blocks.merge(recording.cases, on="block").query("messages > 0")
     each = blocks[["packets", "bytes"]].div(blocks["messages"], axis=0)
-    frame = each.groupby([blocks[key.key] for key in CASE], sort=False).median().reset_index()
-    columns = [*CASE, Column("packets", "Packets"), Column("bytes", "Bytes")]
+    cases = [blocks[column.key] for column in recording.keys]
+    frame = each.groupby(cases, sort=False).median().reset_index()
+    columns = [*recording.keys, Column("packets", "Packets"), Column("bytes", "Bytes")]
     note = (
         "Measured; medians over blocks. All IP packets to and from the broker's port, with "
         "TCP's and MQTT's acknowledgements and the block's few control messages."

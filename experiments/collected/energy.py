@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ..report import charts
-from ..report.parts import Chart, Column, Part, Section, Table
+from ..report.parts import Chart, Column, Folded, Part, Section, Table
 from ..report.tables import number
 from .power import block_energy, energy_by, read_power
-from .recording import CASE, Recording, facts
+from .recording import Recording, facts
 
 MIB = 1 << 20
 CHART_POINTS = 600
@@ -28,30 +28,33 @@ Tabulate = Callable[[Recording, str, pd.DataFrame], list[Part]]
 
 
 def per_message(recording: Recording, host: str, blocks: pd.DataFrame) -> list[Part]:
-    frame = energy_by(blocks.merge(recording.cases, on="block"), [key.key for key in CASE])
+    keys = [column.key for column in recording.keys]
+    frame = energy_by(blocks.merge(recording.cases, on="block"), keys)
     frame["j_per_mib"] = frame["uj"] / 1e6 / frame["size"] * MIB
     columns = [
-        *CASE,
+        *recording.keys,
         Column("uj", "Per message (µJ)", interval=("uj_low", "uj_high")),
         Column("uj_over_idle", "Of that, over idle (µJ)"),
         Column("j_per_mib", "Per MiB of payload (J)"),
         *POWER_COLUMNS,
     ]
     note = "Measured; medians over blocks, with 95% intervals. A message is one round trip."
-    hop, size = frame.iloc[0][["hop", "size"]]
-    first = frame[(frame["hop"] == hop) & (frame["size"] == size)].set_index("cipher")
+    condition = frame.iloc[0][keys[1:]]
+    first = frame[(frame[keys[1:]] == condition).all(axis=1)].set_index("contestant")
     dots = {host: first.sort_values("uj")[["uj", "uj_low", "uj_high"]]}
-    title = f"Energy per message, {host}: {hop}, {size:,} bytes"
+    title = f"Energy per message, {host}: {condition['hop']}, {condition['size']:,} bytes"
+    table = Table(f"energy-{host}", f"Energy in every case, {host}", frame, columns, note)
     return [
         charts.dots(f"energy-{host}", title, dots, "µJ"),
-        Table(f"energy-{host}", f"Energy, {host}", frame, columns, note),
+        Folded(table.title, [table]),
     ]
 
 
-def section(recording: Recording, tabulate: Tabulate = per_message) -> Section:
+def section(recording: Recording, tabulate: Tabulate) -> Section:
     def parts(recording: Recording, host: Path) -> list[Part]:
         noted = facts(host, "energy")
-        blocks = block_energy(recording.folder).query("host == @host.name")
+        blocks = block_energy(recording.folder)
+        blocks = blocks[blocks["host"] == host.name]
         found: list[Part] = [f"{host.name}: {noted['meter']}, which measures {noted['covers']}."]
         found += [
             f"Unavailable for {count:,} of {len(blocks):,} blocks: {reason}."

@@ -17,7 +17,8 @@ from ..report.tables import read_csv
 IDLE = -1  # The block in which nothing is sent.
 METER_LOG = "meter-log"  # Stands where a host would, for a log on the controller's clock.
 SPAN = ("block", "start_unix", "end_unix")
-CASE = (Column("cipher", "Cipher"), Column("hop", "Hop"), Column("size", "Size (bytes)"))
+CASE = {"contestant": "Cipher", "hop": "Hop", "size": "Size (bytes)"}
+LINK = {"qos": "QoS", "transport": "Transport", "tcp": "TCP", "rate": "Rate"}
 
 
 class Recording:
@@ -33,9 +34,14 @@ class Recording:
     @cached_property
     def cases(self) -> pd.DataFrame:
         """What each block of a pipeline run carried."""
-        return read_csv(
-            self.folder / "blocks.csv", ("cipher", "hop"), ("block", "size", "messages")
-        )
+        text = ("contestant", "hop", *LINK)
+        return read_csv(self.folder / "blocks.csv", text, ("block", "size", "messages"))
+
+    @property
+    def keys(self) -> list[Column]:
+        """The columns of `cases` that tell them apart."""
+        varied = {key: heading for key, heading in LINK.items() if self.cases[key].nunique() > 1}
+        return [Column(key, heading) for key, heading in (CASE | varied).items()]
 
     def hosts(self, collector: str) -> list[Path]:
         """The folders of the hosts on which this collector worked."""
@@ -59,6 +65,8 @@ class Recording:
 
     def windows(self, host: str) -> pd.DataFrame:
         """When each block ran, by this host's clock. Idle periods may come more than once."""
+        if self.run["kind"] == "bench":  # One process, and so one clock.
+            return self.blocks[list(SPAN)]
         rows = read_csv(self.folder / "resources.csv", ("host",), SPAN)
         if host == METER_LOG:
             return pd.concat([self.blocks[list(SPAN)], self._idle_for_controller(rows)])

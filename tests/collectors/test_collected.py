@@ -56,8 +56,8 @@ def page_of(folder):
 
 def test_energy_per_message_per_mib_and_over_idle(tmp_path):
     metered(tmp_path, 0.02)
-    table = next(part for part in sections(tmp_path)[0].parts if isinstance(part, Table))
-    figures = table.frame.set_index("cipher")[["uj", "uj_over_idle", "j_per_mib", "increase"]]
+    table = next(part for part in Report("", sections(tmp_path)).parts() if isinstance(part, Table))
+    figures = table.frame.set_index("contestant")[["uj", "uj_over_idle", "j_per_mib", "increase"]]
     assert list(figures.loc["fast"]) == pytest.approx([3000, 1000, 3.072, 0.5], rel=1e-3)
     assert list(figures.loc["slow"]) == pytest.approx([8000, 4000, 8.192, 1.0], rel=1e-3)
 

@@ -22,7 +22,8 @@ NODE = """
 import os, socket, sys
 from cipherhop.core.collectors import NAMES, Collection
 server = socket.create_server(("127.0.0.1", 0))
-collection = Collection(NAMES, sys.argv[1], pids={"node": os.getpid()}, port=server.getsockname()[1])
+port = server.getsockname()[1]
+collection = Collection(NAMES, sys.argv[1], pids={"node": os.getpid()}, port=port)
 collection.start()
 print(flush=True)
 sys.stdin.read()

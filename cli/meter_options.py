@@ -1,0 +1,27 @@
+"""The options for a power meter's log, shared by `run`, `bench` and `report`."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+
+def configure(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("a power meter's log")
+    group.add_argument(
+        "--meter", type=Path, metavar="FILE", help="lay this log over the run, for energy"
+    )
+    group.add_argument("--meter-column", metavar="NAME", help="its column of power")
+    group.add_argument(
+        "--meter-unit", choices=("W", "mW", "uW", "kW"), help="overrides the unit in the header"
+    )
+    group.add_argument(
+        "--meter-shift", type=float, metavar="SECONDS", help="add this to the log's times"
+    )
+
+
+def attach(arguments: Namespace, folder: Path) -> None:
+    """Takes the log, if one was given, into a finished run."""
+    if arguments.meter:
+        from ..experiments.collected import attach_meter
+
+        given = arguments.meter_column, arguments.meter_unit, arguments.meter_shift
+        attach_meter(folder, arguments.meter, *given)
