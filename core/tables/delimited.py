@@ -96,7 +96,8 @@ def _choose_separator(sample: list[str]) -> str:
         # 12,5 is one number if its column has one name, or if 13 stands among its like.
         firsts = [split_line(line.replace('"', ""), best)[0] for line in body]
         header = [*takewhile(lambda line: _kind(line) == "text", lines)][-1:]
-        if any(best not in line.strip() for line in header or body) and not _counts_up(firsts):
+        row_names = header and _counts_up(firsts)
+        if any(best not in line.strip() for line in header or body) and not row_names:
             return ONE_COLUMN
     return best
 
