@@ -1,0 +1,43 @@
+"""Child processes that cannot outlive their parent."""
+
+import ctypes
+import signal
+import subprocess
+from collections.abc import Iterable, Sequence
+from typing import IO
+
+Child = subprocess.Popen[bytes]
+
+_SET_PARENT_DEATH_SIGNAL = 1
+_GRACE_SECONDS = 10
+
+
+def spawn(
+    command: Sequence[str], output: IO[bytes] | None = None, reads_input: bool = False
+) -> Child:
+    """In a session of its own, so that Ctrl-C reaches only the parent, which stops it in order."""
+    prctl = ctypes.CDLL(None).prctl
+    return subprocess.Popen(
+        command,
+        stdin=None if reads_input else subprocess.DEVNULL,
+        stdout=output,
+        stderr=output,
+        start_new_session=True,
+        preexec_fn=lambda: prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGTERM),
+    )
+
+
+def stop(children: Iterable[Child]) -> None:
+    stopping = list(children)
+    for child in stopping:
+        child.terminate()
+    for child in stopping:
+        try:
+            child.wait(_GRACE_SECONDS)
+        except subprocess.TimeoutExpired:
+            child.kill()
+            child.wait()
+
+
+def describe_exit(status: int) -> str:
+    return f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
