@@ -1,0 +1,165 @@
+"""The fog node: it stores readings, confirms them after the commit, and reports to the cloud."""
+
+import logging
+import sqlite3
+import time
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from ..core.batch import CONFIRMATION, decode_entries, decode_flagged, encode_entry
+from ..core.frames import Cipher, Kind
+from ..core.lab import Lab
+from ..core.labfile import LabFile, secret
+from ..core.link import Endpoint, Link, Network
+from ..core.node import Node
+from ..core.peer import Peer, echo
+from .cloud import Outgoing
+from .queries import Summary, iso_time, summaries
+from .store import FILE_NAME, Store
+
+log = logging.getLogger(__name__)
+
+_ROWS_PER_RESULT = 500
+_MAX_EXPOSED_SERIES = 100
+_ROLL_UP_SECONDS = 1
+
+
+class Fog(Node):
+    role = "fog"
+
+    def __init__(self, file: LabFile, name: str | None) -> None:
+        super().__init__(file, name)
+        self._store = Store(self.folder / FILE_NAME)
+        self._outgoing = Outgoing(self._store.database)
+        self._upstream: Link | None = None
+        self._fault = ""
+        self._alarms = self._repeats = 0
+        self._exposed: list[Summary] = []
+        self._next_summary = 0.0
+        self._expose_store()
+        self.loop.call_every(_ROLL_UP_SECONDS, self._report)
+
+    def check(self, lab: Lab) -> None:
+        super().check(lab)
+        for reader in lab.readers:
+            secret(lab, reader, "key")
+        Endpoint.of(lab, self.name, lab.upstream, Network())
+
+    def wire(self) -> None:
+        for name in self.lab.gateways:
+            self.peer(self.lab.uplink(name), {Kind.READINGS: self._receive, Kind.PROBE: echo})
+        # A connection of its own, so that each acknowledgement on it is a result's.
+        endpoint = Endpoint.of(self.lab, self.name, self.lab.upstream, Network())
+        endpoint = replace(endpoint, client_id=f"{endpoint.client_id}:results")
+        if not self._upstream or self._upstream.endpoint != endpoint:
+            if self._upstream:
+                self._upstream.close()
+            self._upstream = Link(self.loop, endpoint)
+
+    def status(self) -> dict[str, Any]:
+        faults = [f"cannot store readings: {self._fault}"] if self._fault else []
+        if self._upstream and not self._upstream.ready:
+            faults.append(f"{self._outgoing.backlog} results wait for {self._upstream.problem}")
+        return super().status() | {"faults": faults, "readings": self._store.count}
+
+    def close(self) -> None:
+        self._next_summary = 0
+        self._report()
+        if self._upstream:
+            link = self._upstream
+            self.loop.run_until(lambda: not (self._outgoing.backlog and link.ready), 1)
+            link.close()
+        self._store.database.close()
+
+    def _receive(self, gateway: Peer, cipher: Cipher, _ticket: int, payload: bytes) -> None:
+        devices = self.lab.devices
+        batches = [
+            (device, *decode_flagged(content)) for device, content in decode_entries(payload)
+        ]
+        stored: dict[tuple[str, bytes], int] = {}
+        alarms: list[dict[str, Any]] = []
+        with self._transaction():
+            for device, batch, flags in batches:
+                if device not in devices or devices[device].gateway != gateway.name:
+                    self.metrics.rejected["content"] += 1
+                    continue
+                before = self._store.count
+                reached, raised = self._store.add(device, batch, flags)
+                if reached is not None:
+                    stored[device, batch.stream] = reached
+                    self._repeats += self._store.count == before
+                alarms += (
+                    {"device": device, "name": name, "time": iso_time(when), "value": value}
+                    for _, name, when, value in raised
+                )
+            self._queue("alarms", iter(alarms))
+        if self._fault:
+            stored.clear()
+            alarms.clear()
+        confirmations = (encode_entry(d, CONFIRMATION.pack(s, n)) for (d, s), n in stored.items())
+        gateway.send(Kind.CONFIRM, cipher, b"".join(confirmations))
+        if alarms:
+            self._alarms += len(alarms)
+            self._publish()
+
+    def _report(self) -> None:
+        database = self._store.database
+        with self._transaction():
+            self._store.roll_up()
+            if time.monotonic() >= self._next_summary:
+                self._next_summary = time.monotonic() + self.lab.fog.summary_seconds - 0.5
+                (announced,) = database.execute("SELECT announced FROM progress").fetchone()
+                if announced < self._store.count:
+                    self._queue("summaries", (s._asdict() for s in summaries(database, announced)))
+                    database.execute("UPDATE progress SET announced = ?", (self._store.count,))
+        limit = _MAX_EXPOSED_SERIES * self.lab.monitoring.expose_values
+        self._exposed = list(summaries(database, limit=limit))
+        self._publish()
+
+    def _queue(self, kind: str, rows: Iterator[dict[str, Any]]) -> None:
+        while self.lab.readers and (chunk := list(islice(rows, _ROWS_PER_RESULT))):
+            self._outgoing.add({"made": iso_time(time.time_ns() // 1000), kind: chunk})
+
+    def _publish(self) -> None:
+        if self._upstream:
+            self._outgoing.publish(self.lab, self._upstream)
+
+    @contextmanager
+    def _transaction(self) -> Generator[None]:
+        """Commits, or sets `_fault`: the readings then stay in the devices' outboxes."""
+        try:
+            yield
+            wrote = self._store.database.in_transaction
+            self._store.database.commit()
+        except sqlite3.OperationalError as error:
+            self._store.rollback()
+            log.error("CANNOT STORE READINGS in %s: %s. Devices keep them.", self.folder, error)
+            self._fault = str(error)
+        else:
+            self._fault = "" if wrote else self._fault
+
+    def _expose_store(self) -> None:
+        expose = self.metrics.expose
+        expose("readings_total", "Readings in the store.", lambda: self._store.count)
+        expose("resent_batches_total", "Batches that came again.", lambda: self._repeats)
+        expose("alarms_total", "Anomalies found.", lambda: self._alarms)
+        expose("cloud_backlog", "Results that wait for upstream.", lambda: self._outgoing.backlog)
+        expose(
+            "storage_full", "Whether the node can store nothing more.", lambda: bool(self._fault)
+        )
+        expose(
+            "sensor",
+            "Summaries of the readings, if monitoring.expose_values allows.",
+            lambda: {
+                (summary.device, summary.name, statistic): getattr(summary, statistic)
+                for summary in self._exposed
+                for statistic in Summary._fields[2:]
+                if statistic != "time"
+            },
+            "device",
+            "name",
+            "statistic",
+        )

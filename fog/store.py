@@ -1,0 +1,174 @@
+"""The fog node's SQLite store: every reading once, with hourly roll-ups and alarms."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import repeat
+from pathlib import Path
+
+from ..core.batch import Batch, Flag
+from ..core.database import open_database
+from .anomaly import Detector
+
+FORMAT = 1
+FILE_NAME = "store.sqlite"
+HOUR_US = 3_600_000_000
+_SCHEMA = """
+CREATE TABLE series (
+    id INTEGER PRIMARY KEY, device TEXT NOT NULL, name TEXT NOT NULL,
+    count INTEGER NOT NULL DEFAULT 0, minimum REAL, maximum REAL, total REAL,
+    flagged INTEGER NOT NULL DEFAULT 0, alarms INTEGER NOT NULL DEFAULT 0,
+    last_reading INTEGER NOT NULL DEFAULT 0, UNIQUE (device, name)
+);
+CREATE TABLE readings (
+    id INTEGER PRIMARY KEY, series INTEGER NOT NULL, time INTEGER NOT NULL,
+    value REAL NOT NULL, flags INTEGER NOT NULL
+);
+CREATE TABLE streams (
+    device TEXT, stream BLOB, stored INTEGER NOT NULL, PRIMARY KEY (device, stream)
+) WITHOUT ROWID;
+CREATE TABLE hours (
+    series INTEGER, hour INTEGER, count INTEGER, minimum REAL, maximum REAL, total REAL,
+    t REAL, t_t REAL, t_value REAL, PRIMARY KEY (series, hour)
+) WITHOUT ROWID;
+CREATE TABLE detectors (series INTEGER PRIMARY KEY, state BLOB NOT NULL);
+CREATE TABLE results (id INTEGER PRIMARY KEY AUTOINCREMENT, body TEXT NOT NULL);
+CREATE TABLE progress (
+    rolled_up INTEGER NOT NULL, checkpointed INTEGER NOT NULL, announced INTEGER NOT NULL
+);
+INSERT INTO progress VALUES (0, 0, 0)
+"""
+# `t` is the time within the hour, in hours. Its sums give a least-squares trend over any hours.
+_ROLL_UP_HOURS = f"""
+INSERT INTO hours
+SELECT series, hour, count(*), min(value), max(value), total(value), total(t), total(t * t), total(t * value)
+FROM (
+    SELECT series, value, (time - rest) / {HOUR_US} AS hour, rest / {HOUR_US}.0 AS t
+    FROM (SELECT *, (time % {HOUR_US} + {HOUR_US}) % {HOUR_US} AS rest FROM readings WHERE id > ?)
+) GROUP BY series, hour
+ON CONFLICT DO UPDATE SET
+    count = count + excluded.count, total = total + excluded.total,
+    minimum = min(minimum, excluded.minimum), maximum = max(maximum, excluded.maximum),
+    t = t + excluded.t, t_t = t_t + excluded.t_t, t_value = t_value + excluded.t_value
+"""
+_ROLL_UP_SERIES = f"""
+UPDATE series SET
+    count = count + new.n, total = ifnull(total, 0) + new.sum, last_reading = new.last,
+    minimum = min(ifnull(minimum, new.low), new.low), maximum = max(ifnull(maximum, new.high), new.high),
+    flagged = flagged + new.flags, alarms = alarms + new.anomalies
+FROM (
+    SELECT series, count(*) AS n, total(value) AS sum, min(value) AS low, max(value) AS high,
+        max(id) AS last, sum(flags % {Flag.ANOMALY:d} > 0) AS flags, sum(flags >= {Flag.ANOMALY:d}) AS anomalies
+    FROM readings WHERE id > ? GROUP BY series
+) AS new WHERE series.id = new.series
+"""
+# Roll-ups and detector states lag the readings, from which a restart works them out again.
+_ROLL_UP_READINGS = 20_000
+_CHECKPOINT_READINGS = 200_000
+_MAX_DETECTORS = 20_000  # In memory. The rest wait on disk.
+
+# The device, the quantity's name, the time and the value.
+Alarm = tuple[str, str, int, float]
+
+
+class Store:
+    def __init__(self, path: Path) -> None:
+        self.database = open_database(path, _SCHEMA, FORMAT)
+        self._recover()
+
+    def add(self, device: str, batch: Batch, flags: bytes) -> tuple[int | None, list[Alarm]]:
+        """Stores what is new in a batch, within the caller's transaction.
+
+        Returns how many of the stream's readings are now stored, or None if the batch came early.
+        """
+        row = self.database.execute(
+            "SELECT stored FROM streams WHERE device = ? AND stream = ?", (device, batch.stream)
+        ).fetchone()
+        stored, end = row[0] if row else 0, batch.first + len(batch.values)
+        if end <= stored:
+            return stored, []
+        # After a gap only the outbox's oldest batch counts: another store confirmed those before.
+        if batch.first > stored and not batch.oldest:
+            return None, []
+        start = max(stored - batch.first, 0)
+        marks, alarms, ids = bytearray(flags), list[Alarm](), dict[str, int]()
+        for name, positions, times, values in batch.series(start):
+            ids[name] = self._series(device, name)
+            for index in self._detector(ids[name]).scan(times, values):
+                marks[positions[index]] |= Flag.ANOMALY
+                alarms.append((device, name, times[index], values[index]))
+        by_index = [ids.get(name) for name in batch.names]
+        series = (
+            repeat(by_index[0])
+            if len(by_index) == 1
+            else map(by_index.__getitem__, batch.name_indexes[start:])
+        )
+        self.database.executemany(
+            "INSERT INTO readings VALUES (NULL, ?, ?, ?, ?)",
+            zip(series, batch.times[start:], batch.values[start:], marks[start:], strict=False),
+        )
+        self.database.execute("REPLACE INTO streams VALUES (?, ?, ?)", (device, batch.stream, end))
+        self.count += len(batch.values) - start
+        if self.count - self._rolled_up >= _ROLL_UP_READINGS:
+            self.roll_up()
+        if (
+            self.count - self._checkpointed >= _CHECKPOINT_READINGS
+            or len(self._detectors) > _MAX_DETECTORS
+        ):
+            self._checkpoint()
+        return end, alarms
+
+    def roll_up(self) -> None:
+        if self.count > self._rolled_up:
+            self.database.execute(_ROLL_UP_HOURS, (self._rolled_up,))
+            self.database.execute(_ROLL_UP_SERIES, (self._rolled_up,))
+            self.database.execute("UPDATE progress SET rolled_up = ?", (self.count,))
+            self._rolled_up = self.count
+
+    def rollback(self) -> None:
+        """Returns to the last commit, in memory too."""
+        self.database.rollback()
+        self._recover()
+
+    def _recover(self) -> None:
+        execute = self.database.execute
+        self._ids: dict[tuple[str, str], int] = {}
+        self._detectors: dict[int, Detector] = {}
+        self.count: int = execute("SELECT ifnull(max(id), 0) FROM readings").fetchone()[0]
+        progress: tuple[int, int] = execute(
+            "SELECT rolled_up, checkpointed FROM progress"
+        ).fetchone()
+        self._rolled_up, self._checkpointed = progress
+        unseen: defaultdict[int, tuple[list[int], list[float]]] = defaultdict(lambda: ([], []))
+        rows: Iterable[tuple[int, int, float]] = execute(
+            "SELECT series, time, value FROM readings WHERE id > ?", (self._checkpointed,)
+        )
+        for series, time, value in rows:
+            times, values = unseen[series]
+            times.append(time)
+            values.append(value)
+        for series, (times, values) in unseen.items():
+            self._detector(series).scan(times, values)
+
+    def _series(self, device: str, name: str) -> int:
+        key = device, name
+        if key not in self._ids:
+            self.database.execute("INSERT OR IGNORE INTO series (device, name) VALUES (?, ?)", key)
+            query = "SELECT id FROM series WHERE device = ? AND name = ?"
+            (self._ids[key],) = self.database.execute(query, key).fetchone()
+        return self._ids[key]
+
+    def _detector(self, series: int) -> Detector:
+        if series not in self._detectors:
+            query = "SELECT state FROM detectors WHERE series = ?"
+            self._detectors[series] = Detector(
+                *self.database.execute(query, (series,)).fetchone() or ()
+            )
+        return self._detectors[series]
+
+    def _checkpoint(self) -> None:
+        states = ((series, detector.state()) for series, detector in self._detectors.items())
+        self.database.executemany("REPLACE INTO detectors VALUES (?, ?)", states)
+        self.database.execute("UPDATE progress SET checkpointed = ?", (self.count,))
+        self._checkpointed = self.count
+        self._detectors.clear()
+        self._ids.clear()

@@ -1,0 +1,148 @@
+"""The gateway: it opens each device's batches, analyses them and seals them for the fog node."""
+
+import logging
+from collections import Counter
+from time import monotonic, perf_counter_ns
+from typing import Any
+
+from ..core.batch import Flag, decode_batch, decode_entries, encode_entry, encode_flagged
+from ..core.frames import Cipher, Kind
+from ..core.labfile import LabFile
+from ..core.node import Node
+from ..core.peer import Handler, Peer, echo
+from ..core.trial import TRIAL_BIT
+from .analysis import Inspector, Summary, out_of_range
+from .fairness import Fairness
+
+log = logging.getLogger(__name__)
+
+# Batches that arrive together share a frame, so a large fleet costs the fog node few commits.
+_LINGER_SECONDS = 0.005
+_MAX_BUNDLE_BYTES = 1 << 20
+_MAX_EXPOSED_SERIES = 100
+
+
+class Gateway(Node):
+    role = "gateway"
+
+    def __init__(self, file: LabFile, name: str | None) -> None:
+        super().__init__(file, name)
+        self._inspectors: dict[str, Inspector] = {}
+        self._bundle = bytearray()
+        self._flush_due = False
+        self._flushed = 0.0
+        self._readings = self._resent = self._shed = 0
+        self._flagged: Counter[int] = Counter()
+        self._fairness = Fairness(self.loop, self.peers, self._inspectors)
+        self._expose_analysis()
+
+    def wire(self) -> None:
+        from_devices: dict[int, Handler] = {
+            Kind.READINGS: self._forward,
+            Kind.PROBE: echo,
+            Kind.RELAY: self._relay,
+        }
+        devices = {name for name, device in self.lab.devices.items() if device.gateway == self.name}
+        for name in self._inspectors.keys() - devices:
+            del self._inspectors[name]
+        for name in devices:
+            self.peer(self.lab.uplink(name), from_devices)
+            self._inspectors.setdefault(name, Inspector())
+        from_fog = {Kind.CONFIRM: self._confirm, Kind.ECHO: self.prober.answered}
+        self.uplink = self.peer(self.lab.uplink(self.name), dict(from_fog.items()), self._flush)
+
+    def status(self) -> dict[str, Any]:
+        notes = [f"{name} sends too fast and is muted" for name in self._fairness.muted]
+        return super().status() | {"notes": notes, "readings": self._readings}
+
+    def _forward(self, device: Peer, _cipher: Cipher, _ticket: int, payload: bytes) -> None:
+        flags, new = self._inspectors[device.name].inspect(decode_batch(payload), self.lab.analysis)
+        if new:
+            self._readings += len(flags)
+            self._flagged.update(flags.replace(b"\0", b""))
+        else:
+            self._resent += 1
+        if len(self._bundle) + len(payload) > _MAX_BUNDLE_BYTES:
+            self._flush()
+            if self._bundle:
+                # The fog node is away. The device still has the batch, and will send it again.
+                self._shed += 1
+                return
+        self._bundle += encode_entry(device.name, encode_flagged(payload, flags))
+        if not self._flush_due:
+            self._flush_due = True
+            self.loop.call_later(self._flushed + _LINGER_SECONDS - monotonic(), self._flush)
+
+    def _flush(self) -> None:
+        fog, self._flush_due = self.uplink, False
+        if self._bundle and fog and fog.open:
+            fog.send(Kind.READINGS, next(fog.rotation), bytes(self._bundle))
+            self._bundle.clear()
+            self._flushed = monotonic()
+
+    def _confirm(self, _fog: Peer, _cipher: Cipher, _ticket: int, payload: bytes) -> None:
+        for name, confirmation in decode_entries(payload):
+            if name in self._inspectors:
+                device = self.peers[name]
+                device.send(Kind.CONFIRM, device.latest_cipher, confirmation)
+
+    def _relay(self, device: Peer, cipher: Cipher, ticket: int, payload: bytes) -> None:
+        """Analyses a probe as it would readings, and sends it through the fog node and back."""
+        fog, trial = self.uplink, self.station.trial if ticket & TRIAL_BIT else None
+        assert fog
+        start = perf_counter_ns()
+        if trial and trial.value_type == "B":
+            values = payload
+        else:
+            values = memoryview(payload)[: len(payload) & ~7].cast("d").tolist()
+        out_of_range(values, Summary().including(values), self.lab.analysis)
+        if trial:
+            trial.record(
+                ticket, "analysis_ns", perf_counter_ns() - start, self.metrics.scrape_edges
+            )
+        onward = cipher if trial or cipher.number in fog.accepted else next(fog.rotation)
+        awaited = self.prober.expect(
+            lambda answer: echo(device, cipher, ticket, answer), ticket if trial else 0
+        )
+        fog.send(Kind.PROBE, onward, payload, awaited)
+
+    def _windows(self) -> dict[tuple[str, ...], float]:
+        if not self.lab.monitoring.expose_values:
+            return {}
+        windows = [
+            (device, name, series.window)
+            for device, inspector in self._inspectors.copy().items()
+            for name, series in inspector.series.copy().items()
+            if series.window.readings
+        ]
+        return {
+            (device, name, statistic): getattr(window, statistic)
+            for device, name, window in sorted(windows)[:_MAX_EXPOSED_SERIES]
+            for statistic in ("minimum", "maximum", "mean")
+        }
+
+    def _expose_analysis(self) -> None:
+        expose = self.metrics.expose
+        expose("readings_total", "Readings analysed.", lambda: self._readings)
+        expose("resent_batches_total", "Batches that came again.", lambda: self._resent)
+        expose("shed_batches_total", "Batches left to be sent again.", lambda: self._shed)
+        expose("muted_devices", "Devices muted for flooding.", lambda: len(self._fairness.muted))
+        expose(
+            "devices",
+            "Devices with a secure channel.",
+            lambda: sum(p.open for p in list(self.peers.values()) if p.name in self._inspectors),
+        )
+        expose(
+            "flagged_readings_total",
+            "Readings that the gateway flagged.",
+            lambda: {
+                (str(flag.name).lower(),): sum(
+                    n for f, n in self._flagged.copy().items() if f & flag
+                )
+                for flag in ~Flag.ANOMALY
+            },
+            "flag",
+        )
+        expose(
+            "window", "The last window's statistics.", self._windows, "device", "name", "statistic"
+        )

@@ -1,0 +1,185 @@
+"""The publisher: it reads its source into the outbox, and sends the outbox to its gateway."""
+
+import logging
+from collections import Counter
+from dataclasses import replace
+from time import monotonic
+from typing import Any
+
+from ..core.errors import UserError
+from ..core.frames import Cipher, Kind
+from ..core.lab import Lab
+from ..core.labfile import LabFile
+from ..core.node import TICK_SECONDS, Node
+from ..core.peer import Peer
+from ..core.reading import Reading
+from ..core.settings import parse
+from .courier import Courier
+from .outbox import Full, Outbox
+from .sources import SourceSettings, open_source
+from .sources.sensors import SENSORS
+
+log = logging.getLogger(__name__)
+
+FINISHED = "the source has ended"
+_READ_AHEAD_BATCHES = 64  # How far a file is read beyond what a working pipeline has confirmed.
+_BATCHES_PER_READ = 4
+_COMMIT_SECONDS = 0.02  # The least time between commits of part of a batch.
+_ALARM_SECONDS = 10
+
+
+def is_file(source: str) -> bool:
+    return source not in (*SENSORS, "simulated", "-")
+
+
+def source_settings(file: LabFile, lab: Lab, name: str) -> SourceSettings:
+    """A device's source, with a file's path taken from where the lab file is."""
+    table = lab.devices[name].source
+    settings = parse(SourceSettings, table, f"devices.{name}.source")
+    if not is_file(settings.source):
+        return settings
+    return replace(settings, source=str(file.beside(settings.source)))
+
+
+class Publisher(Node):
+    role = "publisher"
+
+    def __init__(self, file: LabFile, name: str | None) -> None:
+        super().__init__(file, name)
+        self._outbox = Outbox(self.folder / "outbox.sqlite", 0)
+        self._settings = source_settings(file, self.lab, self.name)
+        self._source = open_source(self._settings, self._outbox.position)
+        self._courier = Courier(self._outbox, self._send, self._time_confirmation)
+        self._held: list[Reading] = []  # Read, but refused by a full outbox.
+        self._full = ""
+        self._failure: UserError | None = None
+        self._read = 0
+        self._skipped: Counter[str] = Counter()
+        self._batch_opened = self._next_alarm = 0.0
+        self._confirmation_times = self.metrics.histogram(
+            "confirmation_seconds", "From a batch's first sending until its confirmation."
+        )
+        self._expose_outbox()
+        self.loop.call_later(0, self._poll)
+        self.loop.call_every(TICK_SECONDS, self._supervise)
+
+    def wire(self) -> None:
+        settings = source_settings(self.file, self.lab, self.name)
+        if settings != self._settings:
+            if self._held:
+                raise UserError("the source cannot change while the outbox is full")
+            source = open_source(settings, self._outbox.position)
+            self._source.close()
+            self._settings, self._source = settings, source
+        self._outbox.limit_bytes = self.lab.pipeline.outbox_mib << 20
+        self.uplink = self.peer(
+            self.lab.uplink(self.name),
+            {Kind.CONFIRM: self._confirmed, Kind.ECHO: self.prober.answered},
+            lambda: self._courier.resend(monotonic()),
+        )
+
+    def status(self) -> dict[str, Any]:
+        faults = [f"the outbox is full: {self._full}"] if self._full else []
+        notes = [f"{count:,} skipped: {why}" for why, count in self._skipped.items()]
+        return super().status() | {
+            "faults": faults,
+            "notes": notes,
+            "backlog": self._outbox.backlog,
+        }
+
+    def close(self) -> None:
+        self._source.close()
+        self._outbox.close()
+        backlog = self._outbox.backlog
+        left = f"{backlog:,} wait in the outbox" if backlog else "all confirmed"
+        ending = FINISHED if self._source.finished and not backlog and not self._held else "stopped"
+        skips = "".join(f"; {n:,} skipped ({why})" for why, n in self._source.skipped.items())
+        log.info("%s: %s readings taken, %s%s", ending, f"{self._read:,}", left, skips)
+        if self._failure:
+            raise self._failure
+
+    def _poll(self) -> None:
+        now, outbox, pipeline = monotonic(), self._outbox, self.lab.pipeline
+        ended = self._source.finished or self._failure
+        wait = TICK_SECONDS if ended and not self._held else self._take(now)
+        if outbox.open_batch:
+            left = self._batch_opened + pipeline.batch_seconds - now
+            if left <= 0 or ended or self._full:
+                outbox.close_batch()
+            else:
+                wait = min(wait, left)
+        self._courier.dispatch(now)
+        self.loop.call_later(wait, self._poll)
+
+    def _take(self, now: float) -> float:
+        """Moves readings from the source to the outbox. Returns the seconds until the next try."""
+        outbox, size = self._outbox, self.lab.pipeline.batch_readings
+        if not self._held:
+            if is_file(self._settings.source) and self._far_ahead(size):
+                return _COMMIT_SECONDS
+            try:
+                self._held = self._source.read(size * _BATCHES_PER_READ)
+            except UserError as error:
+                # What was read before the fault is still delivered.
+                self._failure = error
+                return 0
+            self._skipped = self._source.skipped.copy()
+        if not self._held:
+            return min(self._source.wait, TICK_SECONDS)
+        before = len(outbox.open_batch)
+        try:
+            outbox.add(self._held, self._source.position, size)
+        except Full as full:
+            self._full = str(full)
+            return TICK_SECONDS
+        taken, self._held, self._full = len(self._held), [], ""
+        self._read += taken
+        if not before or before + taken >= size:
+            self._batch_opened = now
+        return min(max(self._source.wait, 0 if taken >= size else _COMMIT_SECONDS), TICK_SECONDS)
+
+    def _far_ahead(self, batch_size: int) -> bool:
+        """A file can wait where it is, and reading it faster only takes the CPU from sending."""
+        flowing = self.uplink is not None and self.uplink.open
+        return flowing and self._outbox.backlog > _READ_AHEAD_BATCHES * batch_size
+
+    def _supervise(self) -> None:
+        now = monotonic()
+        if self.uplink and self._courier.overdue(now, self.lab.pipeline.retry_seconds):
+            self.uplink.call()
+        if self._full and now >= self._next_alarm:
+            self._next_alarm = now + _ALARM_SECONDS
+            log.error(
+                "THE OUTBOX IS FULL: %s. Its %d readings are kept, but no new one is taken.",
+                self._full,
+                self._outbox.backlog,
+            )
+        self._stop_when_done()
+
+    def _stop_when_done(self) -> None:
+        ended = self._source.finished or self._failure
+        if ended and not self._held and not self._outbox.backlog:
+            self.loop.stop()
+
+    def _send(self, payload: bytes) -> bool:
+        peer = self.uplink
+        return (
+            peer is not None
+            and peer.open
+            and peer.send(Kind.READINGS, next(peer.rotation), payload)
+        )
+
+    def _confirmed(self, _peer: Peer, _cipher: Cipher, _ticket: int, payload: bytes) -> None:
+        self._courier.confirm(payload, monotonic())
+        self._stop_when_done()
+
+    def _time_confirmation(self, seconds: float) -> None:
+        self._confirmation_times.observe(round(seconds * 1e9))
+
+    def _expose_outbox(self) -> None:
+        expose, outbox = self.metrics.expose, self._outbox
+        expose("readings_total", "Readings taken from the source.", lambda: self._read)
+        expose("skipped_total", "Records and reads without a value.", lambda: self._skipped.total())
+        expose("backlog_readings", "Readings not yet confirmed.", lambda: outbox.backlog)
+        expose("outbox_bytes", "The size of the backlog.", lambda: outbox.bytes)
+        expose("storage_full", "Whether the node can store nothing more.", lambda: bool(self._full))

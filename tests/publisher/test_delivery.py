@@ -1,0 +1,110 @@
+"""The outbox, the courier and the fog store together, over a network that misbehaves."""
+
+import random
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cipherhop.core.batch import CONFIRMATION, WINDOW, decode_batch
+from cipherhop.fog.store import Store
+from cipherhop.publisher.courier import Courier
+from cipherhop.publisher.outbox import Full, Outbox
+
+
+class Model:
+    def __init__(self, folder):
+        self.folder, self.up, self.down, self.made = Path(folder), [], [], 0
+        self.store = Store(self.folder / "store")
+        self.store.database.execute("PRAGMA synchronous = OFF")
+        self.restart()
+
+    def restart(self):
+        self.outbox = Outbox(self.folder / "outbox", 1 << 20)
+        self.courier = Courier(self.outbox, lambda batch: not self.up.append(batch), lambda _: 0)
+        self.courier.dispatch(0)
+
+    def read(self, count=3):
+        values = range(self.made, self.made + count)
+        self.outbox.add([(n, "t", float(n)) for n in values], str(values.stop), 2)
+        self.made += count
+        self.courier.dispatch(0)
+
+    def deliver(self, payload):
+        batch = decode_batch(payload)
+        with self.store.database:
+            stored, _ = self.store.add("device", batch, bytes(len(batch.values)))
+        if stored is not None:
+            self.down.append(CONFIRMATION.pack(batch.stream, stored))
+
+    def drain(self):
+        self.outbox.close_batch()
+        self.courier.resend(0)
+        while self.up or self.down:
+            self.deliver(self.up.pop(0)) if self.up else self.courier.confirm(self.down.pop(0), 0)
+        assert self.outbox.backlog == self.outbox.bytes == 0
+        return [value for (value,) in self.store.database.execute("SELECT value FROM readings")]
+
+
+@settings(max_examples=25)
+@given(st.integers())
+def test_loss_repeats_reordering_and_restarts_leave_each_reading_once_and_in_order(seed):
+    chance = random.Random(seed)
+    with tempfile.TemporaryDirectory() as folder:
+        model = Model(folder)
+        actions = {
+            model.read: 3,
+            model.restart: 1,
+            lambda: model.outbox.close_batch(): 1,
+            lambda: model.courier.resend(0): 2,
+            lambda: model.up and model.deliver(chance.choice(model.up)): 6,
+            lambda: model.up and model.up.pop(chance.randrange(len(model.up))): 4,
+            lambda: model.down and model.courier.confirm(chance.choice(model.down), 0): 4,
+        }
+        for action in chance.choices(list(actions), list(actions.values()), k=100):
+            action()
+        assert model.drain() == list(range(model.made))
+
+
+def test_a_card_restored_from_an_image_has_no_new_reading_taken_for_a_repeat(tmp_path):
+    model = Model(tmp_path)
+    model.read()
+    model.outbox.close()
+    shutil.copy(tmp_path / "outbox", tmp_path / "image")
+    for _ in range(2):
+        shutil.copy(tmp_path / "image", tmp_path / "outbox")
+        model.restart()
+        model.read()
+        stored = model.drain()
+        model.outbox.close()
+    assert stored == list(range(9))
+
+
+def test_a_new_store_takes_over_in_the_middle_of_a_stream(tmp_path):
+    model = Model(tmp_path)
+    model.read(4)
+    model.drain()
+    model.store = Store(tmp_path / "another")
+    model.read(4)
+    assert model.drain() == [4, 5, 6, 7]
+
+
+def test_a_full_outbox_refuses_more_and_drops_nothing(tmp_path):
+    model = Model(tmp_path)
+    model.outbox.limit_bytes = 2000
+    with pytest.raises(Full, match="outbox_mib"):
+        while True:
+            model.read()
+    assert len(model.up) == WINDOW
+    model.restart()
+    assert model.outbox.position == str(model.made)
+    assert model.drain() == list(range(model.made))
+
+
+def test_the_wait_for_a_confirmation_doubles_up_to_a_bound(tmp_path):
+    model = Model(tmp_path)
+    model.read()
+    assert [now for now in range(40) if model.courier.overdue(now, 1)] == [1, 3, 7, 15, 23, 31, 39]
