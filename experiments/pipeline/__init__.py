@@ -1,0 +1,1 @@
+"""`cipherhop run`: round trips through real nodes, and their results."""

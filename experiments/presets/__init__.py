@@ -1,0 +1,1 @@
+"""Experiment files that `cipherhop run` knows by name."""
