@@ -9,6 +9,7 @@ import os
 import sys
 from importlib import import_module
 
+from ..ciphers import CipherError
 from ..core.errors import UserError
 
 COMMANDS = {
@@ -54,7 +55,7 @@ def main(argv: list[str] | None = None) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return PIPE_CLOSED
-    except (UserError, OSError) as error:
+    except (UserError, CipherError, OSError) as error:
         print(f"cipherhop: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

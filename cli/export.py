@@ -1,0 +1,29 @@
+"""`cipherhop export`."""
+
+import argparse
+import sys
+from contextlib import closing
+from pathlib import Path
+
+from ..core.lab import Lab
+from ..fog import queries
+from .lab_options import add_lab_options, lab_file
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_lab_options(parser)
+    what = parser.add_mutually_exclusive_group()
+    what.add_argument("--flags", action="store_true", help="add the gateway's flags as a column")
+    what.add_argument("--hours", action="store_true", help="print the hourly roll-ups instead")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    file = lab_file(arguments)
+    named = arguments.lab or file.path.exists()
+    state = arguments.state or Path(file.load().state if named else Lab.state)
+    with closing(queries.open_store(state)) as store:
+        if arguments.hours:
+            queries.export_hours(store, sys.stdout)
+        else:
+            queries.export(store, sys.stdout, arguments.flags)
+    return 0

@@ -1,0 +1,41 @@
+"""The options that name a lab, shared by the commands that work on one."""
+
+import argparse
+import json
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..core.labfile import LabFile, Override, locate
+
+if TYPE_CHECKING:
+    from ..core.node import Node
+
+
+def add_lab_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--lab", type=Path, metavar="FILE", help="default: lab.toml here, or in the state folder")
+    add("--state", type=Path, metavar="DIR", help="where outboxes and the store are (default: lab)")
+
+
+def lab_file(arguments: argparse.Namespace, overrides: Sequence[Override] = ()) -> LabFile:
+    state: list[Override] = (
+        [(["state"], str(arguments.state.absolute()))] if arguments.state else []
+    )
+    return LabFile(locate(arguments.lab, arguments.state), [*state, *overrides])
+
+
+def add_node_options(parser: argparse.ArgumentParser) -> None:
+    add_lab_options(parser)
+    parser.add_argument("--name", help="which one, if the lab file has several")
+    # How `cipherhop lab` passes its own options on.
+    parser.add_argument("--overrides", type=json.loads, default=[], help=argparse.SUPPRESS)
+
+
+def run_node(
+    kind: type["Node"], arguments: argparse.Namespace, overrides: Sequence[Override] = ()
+) -> int:
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+    kind(lab_file(arguments, [*arguments.overrides, *overrides]), arguments.name).run()
+    return 0

@@ -1,0 +1,73 @@
+"""`cipherhop watch`."""
+
+import argparse
+import json
+import logging
+import math
+import sys
+from typing import Any
+
+from ..core.controller import visitor
+from ..core.errors import UserError, unknown
+from ..core.labfile import secret
+from ..core.link import Link
+from ..core.loop import Loop
+from ..core.node import only_name
+from ..fog.cloud import Incoming, Result
+from .lab_options import add_lab_options, lab_file
+
+_CONNECT_SECONDS = 5
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_lab_options(parser)
+    parser.add_argument("--name", help="which reader, if the lab file has several")
+    parser.add_argument("--json", action="store_true", help="print one JSON object a line")
+    parser.add_argument("--seconds", type=float, default=math.inf, help="stop after this long")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    lab = lab_file(arguments).load()
+    name = arguments.name or only_name(lab, "reader")
+    if name not in lab.readers:
+        raise unknown("reader", name, lab.readers)
+    secret(lab, name, "key")
+    loop = Loop()
+    loop.stop_on_signals()
+    link = Link(loop, visitor(lab, name, lab.upstream))
+    logging.disable()
+    incoming = Incoming(lab, name, link, _show_json if arguments.json else _show)
+    if not loop.run_until(lambda: link.ready or loop.stopping, _CONNECT_SECONDS):
+        raise UserError(f"cannot reach the upstream broker: {link.problem}")
+    logging.disable(logging.NOTSET)
+    print(f"Watching {lab.name} as {name}. Ctrl-C stops.", file=sys.stderr)
+    loop.run_until(lambda: loop.stopping, arguments.seconds)
+    link.close()
+    if incoming.rejected and not incoming.accepted:
+        raise UserError(f"none of {incoming.rejected} results opened: is readers.{name}.key right?")
+    return 0
+
+
+def _show_json(result: Result) -> None:
+    for kind, word in (("summaries", "summary"), ("alarms", "alarm")):
+        for row in result.get(kind, ()):
+            print(json.dumps({"kind": word} | row), flush=True)
+
+
+def _show(result: Result) -> None:
+    for row in result.get("summaries", ()):
+        figures = ("last", "minimum", "mean", "maximum", "trend_per_hour")
+        text = ", ".join(
+            f"{f.replace('_', ' ')} {row[f]:.6g}" for f in figures if row[f] is not None
+        )
+        print(
+            f"{_heading(row)}  {row['readings']:,} readings, {text}, {row['alarms']} alarms",
+            flush=True,
+        )
+    for row in result.get("alarms", ()):
+        print(f"{_heading(row)}  ALARM at {row['value']:.6g}", flush=True)
+
+
+def _heading(row: dict[str, Any]) -> str:
+    # A name comes from a device, and must not steer the terminal.
+    return f"{row['time'][:19]}Z  {row['device']}  {repr(row['name'])[1:-1]}"

@@ -1,0 +1,87 @@
+import os
+import signal
+import subprocess
+import time
+from datetime import datetime
+from itertools import pairwise
+from pathlib import Path
+
+import pytest
+
+from cipherhop.broker.mosquitto import MAX_QUEUED_MESSAGES
+from support import faults
+from support.lab import RealLab, counting_file, exported, plan, until
+
+
+def test_200_kills(tmp_path):
+    faults.kill_at_random(tmp_path, kills=200, seed=2)
+
+
+def test_an_outage_longer_than_the_brokers_queue(tmp_path):
+    assert faults.outlast_the_broker(tmp_path, 2 * MAX_QUEUED_MESSAGES) > MAX_QUEUED_MESSAGES
+
+
+@pytest.mark.parametrize("node", ["gateway", "fog"])
+def test_a_node_frozen_past_its_keepalive(tmp_path, node):
+    values = counting_file(tmp_path / "in.csv", 2000)
+    with RealLab(tmp_path, plan({"source": "in.csv", "rate": 100})).start_all() as lab:
+        lab.await_more()
+        lab.running[node].send_signal(signal.SIGSTOP)
+        time.sleep(22)
+        lab.running[node].send_signal(signal.SIGCONT)
+        lab.await_end()
+        assert lab.values() == values
+
+
+def test_a_clock_stepped_both_ways(tmp_path, monkeypatch):
+    def step(offset):
+        (tmp_path / "next").write_text(offset)
+        (tmp_path / "next").replace(tmp_path / "clock")
+
+    step("+0")
+    with RealLab(tmp_path, plan()) as lab:
+        lab.start(["broker"])
+        with monkeypatch.context() as patch:
+            patch.setenv(
+                "LD_PRELOAD", str(next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")))
+            )
+            patch.setenv("FAKETIME_TIMESTAMP_FILE", str(tmp_path / "clock"))
+            patch.setenv("FAKETIME_NO_CACHE", "1")
+            patch.setenv("FAKETIME_DONT_FAKE_MONOTONIC", "1")
+            lab.start(["fog", "gateway", "publisher"])
+        for offset in ("-3650d", "+400d", "-1d"):
+            lab.await_more(30)
+            step(offset)
+        lab.await_more(30)
+        lab.stop(["publisher"])
+        # The same outbox with an empty source: it exits once the rest is confirmed.
+        taken = int(lab.last_words("publisher").split("stopped: ")[1].split()[0].replace(",", ""))
+        counting_file(tmp_path / "last.csv", 1)
+        lab.file.overrides.append((["devices", "publisher", "source"], {"source": "last.csv"}))
+        lab.start(["publisher"])
+        lab.await_end()
+    times = [datetime.fromisoformat(row["time"]) for row in exported(tmp_path)][:-1]
+    assert len(times) == taken
+    days = [round((b - a).total_seconds() / 86_400) for a, b in pairwise(times)]
+    assert [jump for jump in days if jump] == [-3650, 4050, -401]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="mounting a small disk needs root")
+@pytest.mark.parametrize("node", ["publisher", "fog"])
+def test_a_disk_that_really_fills(tmp_path, node):
+    values, disk = counting_file(tmp_path / "in.csv", 200_000), tmp_path / node
+    disk.mkdir()
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=2m", "tmpfs", disk], check=True)
+    try:
+        with RealLab(tmp_path, plan({"source": "in.csv"})) as lab:
+            lab.start(["broker", "fog", "publisher", *["gateway"] * (node == "fog")])
+            until(lambda: lab.metric(node, "storage_full"))
+            if node == "fog":
+                subprocess.run(["mount", "-o", "remount,size=64m", disk], check=True)
+            else:
+                # No room is made: the outbox must free its own as it is confirmed.
+                lab.start(["gateway"])
+            lab.await_end()
+            assert lab.values() == values
+    finally:
+        subprocess.run(["umount", disk], check=True)

@@ -1,0 +1,68 @@
+"""Faults for a real lab, run briefly by the quick tests and at length by the slow ones."""
+
+import os
+import random
+import shutil
+import signal
+import time
+from pathlib import Path
+
+from support.lab import RealLab, counting_file, plan, until
+
+
+def kill_at_random(folder, kills, seed):
+    """Kills nodes while a file is replayed, at times two at once, and checks the store."""
+    chance, values = random.Random(seed), counting_file(folder / "in.csv", 1000 * kills)
+    document = plan(
+        {"source": "in.csv", "rate": 500}, batch_readings=20, ciphers=["ascon", "hight"]
+    )
+    with RealLab(folder, document).start_all() as lab:
+        nodes = list(lab.lab.nodes)
+        for victim in chance.sample(nodes * (kills // len(nodes)), kills):
+            if chance.random() < 0.7:
+                lab.await_more(1)
+            time.sleep(chance.uniform(0, 0.1))
+            if victim == "broker" and chance.random() < 0.5:
+                kill_mosquitto(lab)
+            lab.kill(victim)
+            lab.start([victim])
+        assert 0 < until(lab.stored) < len(values)
+        lab.kill("publisher")
+        lab.file.overrides.append((["devices", "publisher", "source", "rate"], 1e9))
+        lab.start(["publisher"])
+        lab.await_end(timeout=600)
+        assert lab.values() == values
+        assert not any("Traceback" in lab.log(name).read_text() for name in nodes)
+
+
+def kill_mosquitto(lab):
+
+    pid = lab.running["broker"].pid
+    for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
+        os.kill(int(child), signal.SIGKILL)
+
+
+def outlast_the_broker(folder, batches):
+    values = counting_file(folder / "in.csv", batches)
+    with RealLab(
+        folder, plan({"source": "in.csv", "rate": batches / 3}, batch_readings=1)
+    ).start_all() as lab:
+        lab.await_more(1)
+        lab.kill("broker")
+        until(lambda: lab.metric("publisher", "readings_total") == batches)
+        backlog = lab.metric("publisher", "backlog_readings")
+        lab.start(["broker"])
+        lab.await_end(timeout=600)
+        assert lab.values() == values
+    return backlog
+
+
+def reflash(folder):
+    """Wipes the publisher's card. Its new readings are numbered from 0 again."""
+    values = counting_file(folder / "in.csv", 500)
+    with RealLab(folder, plan({"source": "in.csv"})).start_all() as lab:
+        lab.await_end()
+        shutil.rmtree(folder / "publisher")
+        lab.start(["publisher"])
+        lab.await_end()
+        assert lab.values() == values * 2
