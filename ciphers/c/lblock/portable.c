@@ -1,5 +1,4 @@
 /* LBlock. Its S-boxes and nibble shuffle stay within 16-bit halves, so F is four look-ups. */
-#include "../blockwise.h"
 #include "../nibble_tables.h"
 #include "../rotating_feistel.h"
 
@@ -40,7 +39,8 @@ CH_INLINE uint16_t half_function(uint16_t x, int half) {
 }
 #endif
 
-CH_INLINE uint32_t round_function(uint32_t x) {
+CH_INLINE uint32_t round_function(uint32_t x, uint32_t round_key) {
+    x ^= round_key;
     return (uint32_t)half_function(x >> 16, 1) << 16 | half_function((uint16_t)x, 0);
 }
 
@@ -67,20 +67,27 @@ CH_INLINE void set_key(uint32_t *round_keys, const uint8_t *key, uint8_t rounds)
     }
 }
 
-CH_INLINE void encrypt_block(CH_KEYS uint32_t *round_keys, uint8_t *out, const uint8_t *in,
-                             uint8_t rounds) {
-    halves x = {.a = ch_load32_be(in), .b = ch_load32_be(in + 4)};
-    x = feistel_forward(x, round_keys, rounds, round_function);
-    ch_store32_be(out, x.b);
-    ch_store32_be(out + 4, x.a);
+CH_INLINE void store_words(uint8_t *out, uint32_t first, uint32_t second) {
+    ch_store32_be(out, first);
+    ch_store32_be(out + 4, second);
 }
 
-CH_INLINE void decrypt_block(CH_KEYS uint32_t *round_keys, uint8_t *out, const uint8_t *in,
+CH_INLINE void encrypt_block(CH_KEYS uint32_t *keys, uint8_t *out, const uint8_t *in, int lanes,
                              uint8_t rounds) {
-    halves x = {.b = ch_load32_be(in), .a = ch_load32_be(in + 4)};
-    x = feistel_backward(x, round_keys, rounds, round_function);
-    ch_store32_be(out, x.a);
-    ch_store32_be(out + 4, x.b);
+    halves x[CH_LANES];
+    CH_EACH_LANE(i,
+                 x[i] = (halves){.a = ch_load32_be(in + 8 * i), .b = ch_load32_be(in + 8 * i + 4)});
+    feistel_forward(x, lanes, keys, rounds, 8, round_function);
+    CH_EACH_LANE(i, store_words(out + 8 * i, x[i].b, x[i].a));
+}
+
+CH_INLINE void decrypt_block(CH_KEYS uint32_t *keys, uint8_t *out, const uint8_t *in, int lanes,
+                             uint8_t rounds) {
+    halves x[CH_LANES];
+    CH_EACH_LANE(i,
+                 x[i] = (halves){.b = ch_load32_be(in + 8 * i), .a = ch_load32_be(in + 8 * i + 4)});
+    feistel_backward(x, lanes, keys, rounds, 8, round_function);
+    CH_EACH_LANE(i, store_words(out + 8 * i, x[i].a, x[i].b));
 }
 
 CH_BLOCKWISE(lblock, 8, (32), .key_size = 10, .schedule_size = 32 * 4, .table_size = sizeof tables);

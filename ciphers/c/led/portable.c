@@ -1,4 +1,5 @@
 /* LED as revised in ePrint 2012/600. A round is eight look-ups, each for two cells of a row. */
+#define CH_SIDE_BY_SIDE (CH_64_BIT ? 4 : 2)
 #include "../blockwise.h"
 #include "../nibble_rows.h"
 #include "../nibble_tables.h"
@@ -109,41 +110,56 @@ CH_INLINE void set_key(grid *subkeys, const uint8_t *key, uint8_t key_size) {
     }
 }
 
-CH_INLINE void encrypt_block(CH_KEYS grid *subkeys, uint8_t *out, const uint8_t *in,
-                             uint8_t key_size) {
-    grid x = xor_grids(load_grid(in), subkey_at(subkeys));
-    CH_ROM uint32_t *constant = constants;
-    for (uint8_t step = 0, subkey = 0; step < STEPS(key_size); step++) {
-        for (uint8_t round = 0; round < 4; round++)
-            x = table_round(xor_grids(x, (grid){SIZE_CONSTANT(key_size), *constant++}), forward, 1);
-        subkey = subkey + 1 == SUBKEYS(key_size) ? 0 : subkey + 1;
-        x = xor_grids(x, subkey_at(subkeys + subkey));
-    }
-    for (int row = 0; row < 4; row++)
-        store_row(out + 2 * row, row_of(x, row));
+static void store_grid(uint8_t *bytes, grid x) {
+    for (int row = 0; row < 4; row++, x.even >>= 8, x.odd >>= 8)
+        store_row(bytes + 2 * row, row_of(x, 0));
 }
 
-/* As in AES's equivalent inverse, each look-up already unmixes the columns for the next round, so
- * what is added in between is unmixed too. */
-CH_INLINE void decrypt_block(CH_KEYS grid *subkeys, uint8_t *out, const uint8_t *in,
+CH_INLINE void encrypt_block(CH_KEYS grid *subkeys, uint8_t *out, const uint8_t *in, int lanes,
                              uint8_t key_size) {
-    const uint32_t size_constant = unmix_word(SIZE_CONSTANT(key_size));
-    uint8_t subkey = STEPS(key_size) % SUBKEYS(key_size);
-    grid x = unmix(xor_grids(load_grid(in), subkey_at(subkeys + subkey)));
-    for (uint8_t round = 4 * STEPS(key_size) - 1; round > 0; round--) {
-        x = xor_grids(table_round(x, backward, 3), (grid){size_constant, unmixed_constants[round]});
-        if (round % 4 == 0) {
-            subkey = (subkey ? subkey : SUBKEYS(key_size)) - 1;
-            x = xor_grids(x, unmix(subkey_at(subkeys + subkey)));
+    grid x[CH_LANES];
+    CH_EACH_LANE(i, x[i] = xor_grids(load_grid(in + 8 * i), subkey_at(subkeys)));
+    CH_ROM uint32_t *constant = constants;
+    for (uint8_t step = 0, subkey = 0; step < STEPS(key_size); step++) {
+        for (uint8_t round = 0; round < 4; round++) {
+            const grid added = {SIZE_CONSTANT(key_size), *constant++};
+            CH_EACH_LANE(i, x[i] = table_round(xor_grids(x[i], added), forward, 1));
         }
+        subkey = subkey + 1 == SUBKEYS(key_size) ? 0 : subkey + 1;
+        CH_EACH_LANE(i, x[i] = xor_grids(x[i], subkey_at(subkeys + subkey)));
     }
-    const grid first = xor_grids(subkey_at(subkeys), (grid){SIZE_CONSTANT(key_size), constants[0]});
+    CH_EACH_LANE(i, store_grid(out + 8 * i, x[i]));
+}
+
+/* The end of decryption, where no columns are left to unmix. */
+static void undo_first_round(uint8_t *out, grid x, grid added) {
+    CH_UNROLL(4)
     for (int row = 0; row < 4; row++) {
         nibble_row cells = rotate_row_left(row_of(x, row), 3 * row);
         cells = (nibble_row){PAIR_LOOKUP(inverse_sbox, cells.even),
                              PAIR_LOOKUP(inverse_sbox, cells.odd)};
-        store_row(out + 2 * row, xor_rows(cells, row_of(first, row)));
+        store_row(out + 2 * row, xor_rows(cells, row_of(added, row)));
     }
+}
+
+/* As in AES's equivalent inverse, each look-up already unmixes the columns for the next round, so
+ * what is added in between is unmixed too. */
+CH_INLINE void decrypt_block(CH_KEYS grid *subkeys, uint8_t *out, const uint8_t *in, int lanes,
+                             uint8_t key_size) {
+    const uint32_t size_constant = unmix_word(SIZE_CONSTANT(key_size));
+    uint8_t subkey = STEPS(key_size) % SUBKEYS(key_size);
+    grid x[CH_LANES];
+    CH_EACH_LANE(i, x[i] = unmix(xor_grids(load_grid(in + 8 * i), subkey_at(subkeys + subkey))));
+    for (uint8_t round = 4 * STEPS(key_size) - 1; round > 0; round--) {
+        grid added = {size_constant, unmixed_constants[round]};
+        if (round % 4 == 0) {
+            subkey = (subkey ? subkey : SUBKEYS(key_size)) - 1;
+            added = xor_grids(added, unmix(subkey_at(subkeys + subkey)));
+        }
+        CH_EACH_LANE(i, x[i] = xor_grids(table_round(x[i], backward, 3), added));
+    }
+    const grid first = xor_grids(subkey_at(subkeys), (grid){SIZE_CONSTANT(key_size), constants[0]});
+    CH_EACH_LANE(i, undo_first_round(out + 8 * i, x[i], first));
 }
 
 #define LED(variant, size)                                                                         \

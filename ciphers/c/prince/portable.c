@@ -1,4 +1,6 @@
 /* PRINCE. The S-box and M' are one look-up per byte; decryption is encryption with other keys. */
+#define CH_SIDE_BY_SIDE 2
+#include "../blockwise.h"
 #include "../nibble_tables.h"
 
 #define SBOX 0xBF32AC916780E5D4
@@ -111,26 +113,35 @@ static void prepare_decryption(void *memory) {
 /* By member: avr-gcc 5 reads a whole structure from RAM even when it is in flash. */
 #define KEY(name) ((state){keys->name.even, keys->name.odd})
 
-CH_INLINE void run(CH_KEYS schedule *keys, uint8_t *out, const uint8_t *in) {
-    state x = add(from_halves(ch_load32_be(in), ch_load32_be(in + 4)), KEY(first));
-    for (int round = 0;; round++) {
-        x = substitute_and_mix(x, forward);
-        if (round == 5)
-            break;
-        x = add(shift_rows(x, 0), round_key(KEY(core), round));
-    }
-    for (int round = 5; round < 10; round++)
-        x = add(substitute_and_mix(shift_rows(x, 1), backward), round_key(KEY(mixed_core), round));
-    x = add(unsubstitute(x), KEY(last));
+CH_INLINE state load_state(const uint8_t *in) {
+    return from_halves(ch_load32_be(in), ch_load32_be(in + 4));
+}
+
+CH_INLINE void store_state(uint8_t *out, state x) {
     x = from_halves(x.even, x.odd); /* its own inverse */
     ch_store32_be(out, x.even);
     ch_store32_be(out + 4, x.odd);
 }
 
-static void encrypt(CH_KEYS void *keys, uint8_t *out, const uint8_t *in, size_t blocks) {
-    for (; blocks--; in += 8, out += 8)
-        run(keys, out, in);
+CH_INLINE void run(CH_KEYS schedule *keys, uint8_t *out, const uint8_t *in, int lanes,
+                   int rounds_each_way) {
+    state x[CH_LANES];
+    CH_EACH_LANE(i, x[i] = add(load_state(in + 8 * i), KEY(first)));
+    for (int round = 0;; round++) {
+        CH_EACH_LANE(i, x[i] = substitute_and_mix(x[i], forward));
+        if (round == rounds_each_way)
+            break;
+        const state key = round_key(KEY(core), round);
+        CH_EACH_LANE(i, x[i] = add(shift_rows(x[i], 0), key));
+    }
+    for (int round = rounds_each_way; round < 2 * rounds_each_way; round++) {
+        const state key = round_key(KEY(mixed_core), round);
+        CH_EACH_LANE(i, x[i] = add(substitute_and_mix(shift_rows(x[i], 1), backward), key));
+    }
+    CH_EACH_LANE(i, store_state(out + 8 * i, add(unsubstitute(x[i]), KEY(last))));
 }
+
+CH_EACH_BLOCK(encrypt, run, 8, (5))
 
 static void decrypt(CH_KEYS void *keys, uint8_t *out, const uint8_t *in, size_t blocks) {
     encrypt((CH_KEYS schedule *)keys + 1, out, in, blocks);

@@ -1,4 +1,5 @@
 /* RoadRunneR, on separate bytes, as it was designed for 8-bit processors. */
+#define CH_SIDE_BY_SIDE 2
 #include "../blockwise.h"
 #include "../nibble_tables.h"
 
@@ -60,34 +61,38 @@ CH_INLINE void set_key(uint8_t *stream, const uint8_t *key, uint8_t rounds) {
     }
 }
 
-CH_INLINE void run(CH_KEYS uint8_t *stream, uint8_t *out, const uint8_t *in, uint8_t rounds,
-                   int decrypting) {
+CH_INLINE void run(CH_KEYS uint8_t *stream, uint8_t *out, const uint8_t *in, int lanes,
+                   uint8_t rounds, int decrypting) {
     const uint8_t period = rounds == 10 ? 20 : 16;
     CH_KEYS uint8_t *w0 = stream + period - 4, *w1 = stream;
     const uint8_t step = decrypting ? period - ROUND_KEY_SIZE : ROUND_KEY_SIZE;
     uint8_t offset = decrypting ? (rounds - 1) * ROUND_KEY_SIZE % period : 0;
-    word a = add(WORD_AT(in), WORD_AT(decrypting ? w1 : w0)), b = WORD_AT(in + 4);
+    word a[CH_LANES], b[CH_LANES];
+    CH_EACH_LANE(i, a[i] = add(WORD_AT(in + 8 * i), WORD_AT(decrypting ? w1 : w0)));
+    CH_EACH_LANE(i, b[i] = WORD_AT(in + 8 * i + 4));
     for (uint8_t round = 0; round < rounds; round++) {
-        const word next =
-            add(b, round_function(a, stream + offset, decrypting ? round + 1 : rounds - round));
-        b = a;
-        a = next;
+        const uint8_t constant = decrypting ? round + 1 : rounds - round;
+        CH_EACH_LANE(i, {
+            const word next = add(b[i], round_function(a[i], stream + offset, constant));
+            b[i] = a[i];
+            a[i] = next;
+        });
         offset += step;
         if (offset >= period)
             offset -= period;
     }
-    store_word(out, add(b, WORD_AT(decrypting ? w0 : w1)));
-    store_word(out + 4, a);
+    CH_EACH_LANE(i, store_word(out + 8 * i, add(b[i], WORD_AT(decrypting ? w0 : w1))));
+    CH_EACH_LANE(i, store_word(out + 8 * i + 4, a[i]));
 }
 
-CH_INLINE void encrypt_block(CH_KEYS uint8_t *stream, uint8_t *out, const uint8_t *in,
+CH_INLINE void encrypt_block(CH_KEYS uint8_t *stream, uint8_t *out, const uint8_t *in, int lanes,
                              uint8_t rounds) {
-    run(stream, out, in, rounds, 0);
+    run(stream, out, in, lanes, rounds, 0);
 }
 
-CH_INLINE void decrypt_block(CH_KEYS uint8_t *stream, uint8_t *out, const uint8_t *in,
+CH_INLINE void decrypt_block(CH_KEYS uint8_t *stream, uint8_t *out, const uint8_t *in, int lanes,
                              uint8_t rounds) {
-    run(stream, out, in, rounds, 1);
+    run(stream, out, in, lanes, rounds, 1);
 }
 
 #define ROADRUNNER(variant, rounds)                                                                \

@@ -3,6 +3,7 @@
 #define CH_SKINNY_SBOXES_H
 
 #include "../nibble_tables.h"
+#include "../tables.h"
 
 #define S4(x, shift) BOX(0xC6901A2B385D4E7F, x) << shift
 #define INVERSE_S4(x, shift) BOX(0x3468CA1E92570BDF, x) << shift
@@ -25,17 +26,7 @@ static CH_ROM uint8_t inverse_s4[256] = FULL_PAIR_TABLE(INVERSE_S4, 4, 0);
      GATE_C(x) << 2 | GATE_F(x) << 1 | GATE_H(x))
 #define INVERSE_S8(x) [S8(x)] = x
 
-#define BYTES_FROM(f, high)                                                                        \
-    f(high##0), f(high##1), f(high##2), f(high##3), f(high##4), f(high##5), f(high##6),            \
-        f(high##7), f(high##8), f(high##9), f(high##A), f(high##B), f(high##C), f(high##D),        \
-        f(high##E), f(high##F)
-#define EACH_BYTE(f)                                                                               \
-    BYTES_FROM(f, 0x0), BYTES_FROM(f, 0x1), BYTES_FROM(f, 0x2), BYTES_FROM(f, 0x3),                \
-        BYTES_FROM(f, 0x4), BYTES_FROM(f, 0x5), BYTES_FROM(f, 0x6), BYTES_FROM(f, 0x7),            \
-        BYTES_FROM(f, 0x8), BYTES_FROM(f, 0x9), BYTES_FROM(f, 0xA), BYTES_FROM(f, 0xB),            \
-        BYTES_FROM(f, 0xC), BYTES_FROM(f, 0xD), BYTES_FROM(f, 0xE), BYTES_FROM(f, 0xF)
-
-static CH_ROM uint8_t s8[256] = {EACH_BYTE(S8)};
-static CH_ROM uint8_t inverse_s8[256] = {EACH_BYTE(INVERSE_S8)};
+static CH_ROM uint8_t s8[256] = {CH_TABLE256(S8)};
+static CH_ROM uint8_t inverse_s8[256] = {CH_TABLE256(INVERSE_S8)};
 
 #endif

@@ -3,7 +3,6 @@
  * Number the even nibbles 0 to 7, and the odd ones too. Two shuffles in a row move the even ones
  * along the cycles (0 6 7 1) and (2 4 5 3), so in the order below that is a rotation by one byte.
  */
-#include "../blockwise.h"
 #include "../nibble_rows.h"
 #include "../nibble_tables.h"
 #include "../rotating_feistel.h"
@@ -17,7 +16,8 @@ static CH_ROM uint16_t to_odd[PAIR_ENTRIES] = PAIR_TABLE(MOVED, 1, 3);
 static CH_ROM uint16_t to_even[PAIR_ENTRIES] = PAIR_TABLE(MOVED, 0, 2);
 static CH_ROM uint8_t sbox[16] = {PAIR_ROW(0, MOVED, 0)};
 
-CH_INLINE uint32_t round_function(uint32_t x) {
+CH_INLINE uint32_t round_function(uint32_t x, uint32_t key) {
+    x ^= key;
     uint16_t low = PAIR_LOOKUP(to_odd, x) ^ PAIR_LOOKUP(to_even, x >> 24);
     uint16_t high = PAIR_LOOKUP(to_even, x >> 8) ^ PAIR_LOOKUP(to_odd, x >> 16);
     return (uint32_t)high << 16 | low;
@@ -83,20 +83,23 @@ CH_INLINE void set_key(uint32_t *round_keys, const uint8_t *key, int key_size) {
     }
 }
 
-CH_INLINE void encrypt_block(CH_KEYS uint32_t *round_keys, uint8_t *out, const uint8_t *in,
+CH_INLINE void encrypt_block(CH_KEYS uint32_t *keys, uint8_t *out, const uint8_t *in, int lanes,
                              int key_size) {
     (void)key_size;
-    halves x = {.a = load_even(in), .b = ch_rotr32(load_odd(in), 8)};
-    x = feistel_forward(x, round_keys, ROUNDS, round_function);
-    store_block(out, x.b, x.a);
+    halves x[CH_LANES];
+    CH_EACH_LANE(
+        i, x[i] = (halves){.a = load_even(in + 8 * i), .b = ch_rotr32(load_odd(in + 8 * i), 8)});
+    feistel_forward(x, lanes, keys, ROUNDS, 8, round_function);
+    CH_EACH_LANE(i, store_block(out + 8 * i, x[i].b, x[i].a));
 }
 
-CH_INLINE void decrypt_block(CH_KEYS uint32_t *round_keys, uint8_t *out, const uint8_t *in,
+CH_INLINE void decrypt_block(CH_KEYS uint32_t *keys, uint8_t *out, const uint8_t *in, int lanes,
                              int key_size) {
     (void)key_size;
-    halves x = {.b = load_even(in), .a = load_odd(in)};
-    x = feistel_backward(x, round_keys, ROUNDS, round_function);
-    store_block(out, x.a, ch_rotl32(x.b, 8));
+    halves x[CH_LANES];
+    CH_EACH_LANE(i, x[i] = (halves){.b = load_even(in + 8 * i), .a = load_odd(in + 8 * i)});
+    feistel_backward(x, lanes, keys, ROUNDS, 8, round_function);
+    CH_EACH_LANE(i, store_block(out + 8 * i, x[i].a, ch_rotl32(x[i].b, 8)));
 }
 
 #define TWINE(variant, size)                                                                       \
