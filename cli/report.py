@@ -3,6 +3,8 @@
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from pathlib import Path
 
+from . import meter_options
+
 LIMITS = ("least_key_bits", "standards_only", "allow_broken")
 
 
@@ -10,6 +12,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR", help="a run's folder")
     parser.add_argument("--pdf", action="store_true", help="also save each figure as PDF")
     add_limit_options(parser)
+    meter_options.configure(parser)
 
 
 def add_limit_options(parser: ArgumentParser) -> None:
@@ -30,6 +33,7 @@ def given_limits(arguments: Namespace) -> dict[str, int | bool]:
 def run(arguments: Namespace) -> int:
     from ..experiments.report import build, terminal
 
+    meter_options.attach(arguments, arguments.folder)
     report = build(arguments.folder, given_limits(arguments), arguments.pdf)
     terminal.show(report, arguments.folder)
     return 0

@@ -4,12 +4,14 @@ from pathlib import Path
 
 import pandas as pd
 
+from ....core.settings import parse
 from ... import collected
 from ...report.parts import Answer, Column, Facts, Folded, Measure, Report, Section, Table
 from ...report.tables import write_csv
 from ...runfolder import Run
+from ..experiment import Limits
 from . import plots, reported, sheets
-from .advice import Limits, advise, answer
+from .advice import advise, answer
 from .cautions import cautions
 from .ranking import rank
 from .raw import Raw, load
@@ -28,7 +30,7 @@ def report(folder: Path, run: Run) -> Report:
     write_csv(pairs.drop(columns="link"), folder / "comparisons.csv")
 
     ranking = rank(raw, summary)
-    advice = advise(ranking, Limits(**run["settings"].get("limits", {})))
+    advice = advise(ranking, parse(Limits, run["settings"].get("limits", {})))
     hops = ranking.hops
     study = reported.sections(run, raw, summary)
     printed = [sheets.ranked(ranking, advice, brief=True)]

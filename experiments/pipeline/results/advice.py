@@ -7,24 +7,11 @@ import pandas as pd
 
 from ...report.parts import Answer
 from ...report.tables import number
+from ..experiment import Limits
 from .ranking import Ranking
 
 # Cipher time under this share of a round trip is not worth giving up a standard or a longer tag.
 NEGLIGIBLE = 0.01
-
-
-@dataclass(frozen=True)
-class Limits:
-    least_key_bits: int = 112
-    standards_only: bool = False
-    allow_broken: bool = False
-
-    def __str__(self) -> str:
-        return (
-            f"keys of at least {self.least_key_bits} bits"
-            + ", standards only" * self.standards_only
-            + (", broken ciphers allowed" if self.allow_broken else ", no broken ciphers")
-        )
 
 
 @dataclass(frozen=True)
@@ -112,7 +99,7 @@ def listed(words: Iterable[str]) -> str:
 
 
 def answer(ranking: Ranking, advice: Advice) -> Answer:
-    rows, limits = ranking.rows, f"your limits ({advice.limits})"
+    rows, limits = ranking.rows, _in_words(advice.limits)
     if advice.choice is None:
         reasons = "; ".join(f"{rows.label[name]}: {why}" for name, why in advice.barred.items())
         return Answer("No cipher to recommend", [f"None meets {limits}. {reasons}."])
@@ -140,6 +127,14 @@ def answer(ranking: Ranking, advice: Advice) -> Answer:
             else "unavailable",
             "added to each message": f"{best.overhead_bytes:.0f} bytes",
         },
+    )
+
+
+def _in_words(limits: Limits) -> str:
+    return (
+        f"your limits (keys of at least {limits.least_key_bits} bits"
+        + ", standards only" * limits.standards_only
+        + (", broken ciphers allowed)" if limits.allow_broken else ", no broken ciphers)")
     )
 
 

@@ -45,8 +45,8 @@ def ranked(ranking: Ranking, advice: Advice, brief: bool = False) -> Table:
             replace(WIRE, heading="Wire (+B)") if brief else WIRE,
             Column("verdict", "Verdict"),
         ],
-        "Times are medians for one message, averaged geometrically over hops and sizes. CPU is that "
-        "of the lab's nodes on the path. RAM is the cipher's own"
+        "Times are medians for one message, averaged geometrically over hops and sizes. CPU is of "
+        "the lab's nodes on the path. RAM is the cipher's own"
         + (f"; the largest process held {largest:.0f} MB" if largest > 0 else "")
         + ". Wire is what a message takes beyond its payload.",
         rows.label.get(advice.choice),
