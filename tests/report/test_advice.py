@@ -8,7 +8,7 @@ FIELD = {
     "cracked": cipher(10, standing="broken"),
     "short": cipher(20, key_bits=80),
     "novel": cipher(30, standardised=False),
-    "solid": cipher(40, key_bits=256),
+    "solid": cipher(40, key_bits=192),
 }
 
 
@@ -19,7 +19,7 @@ FIELD = {
         ({"standards_only": True}, "Choose solid"),
         ({"least_key_bits": 0}, "Choose short"),
         ({"least_key_bits": 0, "allow_broken": True}, "Choose cracked"),
-        ({"least_key_bits": 512}, "No cipher to recommend"),
+        ({"least_key_bits": 256}, "No cipher to recommend"),
     ],
 )
 def test_the_fastest_within_the_limits_wins(tmp_path, analyse, limits, headline):
