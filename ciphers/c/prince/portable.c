@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     state first, core, mixed_core, last;
-} schedule;
+} key_set;
 
 typedef CH_ROM uint16_t column_tables[4][PAIR_ENTRIES];
 
@@ -88,13 +88,13 @@ CH_INLINE state unsubstitute(state x) {
     return (state){unsubstitute_word(x.even), unsubstitute_word(x.odd)};
 }
 
-static void set_core(schedule *keys, state core) {
+static void set_core(key_set *keys, state core) {
     keys->core = core;
     keys->mixed_core = substitute_and_mix(unsubstitute(shift_rows(core, 1)), forward);
 }
 
 static void expand_key(void *memory, const uint8_t *key) {
-    schedule *keys = memory;
+    key_set *keys = memory;
     const uint32_t high = ch_load32_be(key), low = ch_load32_be(key + 4);
     const state k0_prime = from_halves(low << 31 | high >> 1, (high << 31 | low >> 1) ^ high >> 31);
     const state k1 = from_halves(ch_load32_be(key + 8), ch_load32_be(key + 12));
@@ -104,7 +104,7 @@ static void expand_key(void *memory, const uint8_t *key) {
 }
 
 static void prepare_decryption(void *memory) {
-    schedule *keys = memory;
+    key_set *keys = memory;
     keys[1].first = keys->last;
     keys[1].last = keys->first;
     set_core(keys + 1, add(keys->core, ALPHA));
@@ -123,7 +123,7 @@ CH_INLINE void store_state(uint8_t *out, state x) {
     ch_store32_be(out + 4, x.odd);
 }
 
-CH_INLINE void run(CH_KEYS schedule *keys, uint8_t *out, const uint8_t *in, int lanes,
+CH_INLINE void run(CH_KEYS key_set *keys, uint8_t *out, const uint8_t *in, int lanes,
                    int rounds_each_way) {
     state x[CH_LANES];
     CH_EACH_LANE(i, x[i] = add(load_state(in + 8 * i), KEY(first)));
@@ -144,10 +144,10 @@ CH_INLINE void run(CH_KEYS schedule *keys, uint8_t *out, const uint8_t *in, int 
 CH_EACH_BLOCK(encrypt, run, 8, (5))
 
 static void decrypt(CH_KEYS void *keys, uint8_t *out, const uint8_t *in, size_t blocks) {
-    encrypt((CH_KEYS schedule *)keys + 1, out, in, blocks);
+    encrypt((CH_KEYS key_set *)keys + 1, out, in, blocks);
 }
 
-CH_CIPHER(prince, portable, .key_size = 16, .block_size = 8, .schedule_size = sizeof(schedule),
+CH_CIPHER(prince, portable, .key_size = 16, .block_size = 8, .schedule_size = sizeof(key_set),
           .table_size = sizeof forward + sizeof backward + sizeof inverse_sbox + sizeof constants,
           .expand_key = expand_key, .encrypt = encrypt, .decrypt = decrypt,
-          .decryption_size = sizeof(schedule), .prepare_decryption = prepare_decryption);
+          .decryption_size = sizeof(key_set), .prepare_decryption = prepare_decryption);
