@@ -6,7 +6,8 @@ from importlib import import_module
 from pathlib import Path
 
 FOLDER = str(Path(__file__).parent)
-ALL = [name for _, name, _ in pkgutil.iter_modules([FOLDER]) if name not in ("__main__", "table")]
+HELPERS = ("__main__", "paho_peer", "table")
+ALL = [name for _, name, _ in pkgutil.iter_modules([FOLDER]) if name not in HELPERS]
 
 for benchmark in sys.argv[1:] or ALL:
     if benchmark not in ALL:

@@ -1,6 +1,7 @@
 """`cipherhop run`."""
 
 import argparse
+import logging
 import signal
 import sys
 from collections.abc import Callable, Generator
@@ -62,6 +63,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     load_plugins(arguments)
+    logging.disable()  # What matters of a link's troubles comes as an error.
     experiment = experiments.load(arguments.preset, _options(arguments))
     pool = make_pool(experiment)
     for reason, count in pool.skipped.items():

@@ -53,7 +53,7 @@ class Agent:
         self._throttled: int | None = None
         self._started = 0.0
         self._last_activity: tuple[int, int] = (0, 0)
-        self._commands = 0
+        self._commands = self._cpu_ns = 0
         self._answer: Callable[[Fields], object] = print
         node.loop.call_every(LEASE_SECONDS, self._check_lease)
 
@@ -112,6 +112,7 @@ class Agent:
         self._node.station.trial = Trial(link_cipher(*cipher), scrape_edges=edges, **block)
         self._node.prober.volley = None
         self._started, self._throttled = time.time(), host.throttled()
+        self._cpu_ns = host.cpu_ns(self._node.measured_pid)
         return {}
 
     def do_send(self, **load: Any) -> None:
@@ -127,7 +128,10 @@ class Agent:
         if not trial:
             raise UserError("it was restarted during the run")
         self._node.prober.volley = None
-        return trial.result() | {
+        result = trial.result()
+        if self._supervising:
+            result["cpu_ns"] = host.cpu_ns(self._node.measured_pid) - self._cpu_ns
+        return result | {
             "start_unix": self._started,
             "end_unix": time.time(),
             "rss_bytes": host.rss_bytes(self._node.measured_pid),
@@ -135,9 +139,9 @@ class Agent:
         }
 
     def do_cpu(self) -> Fields:
-        measured, own = host.cpu_ns(self._node.measured_pid), host.cpu_ns()
-        supervising = self._node.measured_pid != os.getpid()
-        return {"cpu_ns": measured, "all_cpu_ns": measured + own * supervising}
+        """All the CPU time that this node has taken from its host."""
+        child = host.cpu_ns(self._node.measured_pid) if self._supervising else 0
+        return {"cpu_ns": host.cpu_ns() + child}
 
     def do_collect(self, names: list[str], port: int | None) -> Fields:
         from .collectors import Collection
@@ -168,6 +172,10 @@ class Agent:
         self._pool = b"\0"
         self._use(Network())
         return collection.stop() if collection else {}
+
+    @property
+    def _supervising(self) -> bool:
+        return self._node.measured_pid != os.getpid()
 
     def _use(self, network: Network) -> None:
         if network != self._node.network:

@@ -82,7 +82,8 @@ class Peer:
         self.rotation = cycle(ciphers)
         self.latest_cipher = ciphers[0]
         self.accepted = {cipher.number: cipher for cipher in ciphers}
-        self._qos = 1 if pairing.caller == CONTROLLER else lab.pipeline.qos
+        # A command's answer is all the acknowledgement that it needs.
+        self._qos = 0 if pairing.caller == CONTROLLER else lab.pipeline.qos
         if link is not self.link:
             self.ignore()
             self.link = link

@@ -113,11 +113,13 @@ class Runner:
 
     def _calibrate(self) -> None:
         """Finds what a command and its answer cost each broker, to take that off its blocks."""
-        readings = [self._broker_cpu_ns() for _ in range(_CALIBRATIONS)]
-        self._control_cpu_ns = {
-            name: median(b[name] - a[name] for a, b in zip(readings, readings[1:], strict=False))
-            for name in self._brokers
-        }
+        block = next(self._experiment.blocks())
+        for name in self._brokers:
+            empty_blocks: list[int] = []
+            for _ in range(_CALIBRATIONS):
+                self._prepare([name], block)
+                empty_blocks.append(self._ask([name], "result")[name]["cpu_ns"])
+            self._control_cpu_ns[name] = median(empty_blocks)
 
     def _use(self, network: Network) -> None:
         if network != self._network:
@@ -131,8 +133,10 @@ class Runner:
         experiment, (label, cipher), condition = self._experiment, block.contestant, block.condition
         total = experiment.warmup + block.messages
         sender = self._names[HOPS[condition.hop][0]]
-        self._prepare(block, pool.value_type)
-        before, start = self._broker_cpu_ns(), time.time()
+        # Brokers last and then first, so that they see few commands within the block.
+        self._prepare(self._names.values(), block, pool.value_type)
+        self._prepare(self._brokers, block)
+        start = time.time()
         volley = self._ask(
             [sender],
             "send",
@@ -146,13 +150,13 @@ class Runner:
             timeout=experiment.timeout,
             delay_ns=round(experiment.delays.get(label, 0) * 1000),
         )[sender]
-        end, after = time.time(), self._broker_cpu_ns()
-        results = self._ask(self._nodes, "result")
+        end = time.time()
+        results = self._ask(self._brokers, "result") | self._ask(self._names.values(), "result")
         self._ticket += total
         self._offset = (self._offset + block.messages * condition.size + 7 & ~7) % len(pool.content)
 
         for name in self._brokers:
-            spent = after[name] - before[name] - 2 * self._control_cpu_ns[name]
+            spent = results[name]["cpu_ns"] - 2 * self._control_cpu_ns[name]
             results[name]["cpu_ns"] = round(max(spent, 0) * block.messages / total)
         recorder.add_samples(number, block, volley, results.values())
         self._record_resources(recorder, number, results)
@@ -171,10 +175,10 @@ class Runner:
             ),
         )
 
-    def _prepare(self, block: Block, value_type: str) -> None:
+    def _prepare(self, nodes: Iterable[str], block: Block, value_type: str = "B") -> None:
         cipher = block.contestant.cipher
         self._ask(
-            self._nodes,
+            nodes,
             "prepare",
             cipher=(cipher.suite.name, cipher.implementation),
             qos=block.condition.qos,
@@ -185,7 +189,7 @@ class Runner:
         )
 
     def _rest(self, recorder: Recorder) -> None:
-        self._prepare(next(self._experiment.blocks()), "B")
+        self._prepare(self._nodes, next(self._experiment.blocks()))
         self._controller.loop.run_until(lambda: False, _IDLE_SECONDS)
         self._record_resources(recorder, IDLE_BLOCK, self._ask(self._nodes, "result"))
 
@@ -226,14 +230,11 @@ class Runner:
                         self._ask([name], "fetch", file=file, offset=offset)[name]["attachment"]
                     )
 
-    def _broker_cpu_ns(self) -> dict[str, int]:
-        return {name: answer["cpu_ns"] for name, answer in self._ask(self._brokers, "cpu").items()}
-
     def _lab_cpu_ns(self) -> dict[str, int]:
         """The CPU time of the lab's own processes, by host."""
         totals = dict.fromkeys(self._hosts.values(), 0) | {host.identity(): host.cpu_ns()}
         for name, answer in self._ask(self._nodes, "cpu").items():
-            totals[self._hosts[name]] += answer["all_cpu_ns"]
+            totals[self._hosts[name]] += answer["cpu_ns"]
         return totals
 
 

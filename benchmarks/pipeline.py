@@ -1,0 +1,70 @@
+"""From a file to the committed, analysed fog store, beside a bare paho relay; and the RAM it takes."""
+
+import math
+import random
+import sqlite3
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from paho.mqtt.enums import MQTTProtocolVersion
+
+from cipherhop.core import host
+from cipherhop.experiments.lab import provision
+from cipherhop.experiments.lab.scratch import scratch_lab
+
+from .paho_peer import Peer, with_spare_accounts
+from .table import Row, show
+
+RELAYED_READINGS = 20_000
+PUBLISHER_LIMIT_MB = 40
+
+
+def write_file(path: Path, readings: int, columns: int) -> None:
+    noise = random.Random(1)
+    with path.open("w") as file:
+        print("time", *(f"sensor {n}" for n in range(columns)), sep=",", file=file)
+        for row in range(readings // columns):
+            moment = time.strftime("%Y-%m-%d %H:%M:%S", time.gmtime(1_700_000_000 + 10 * row))
+            level = 20 + 3 * math.sin(row / 1375)
+            values = (f"{noise.gauss(level, 0.2):.2f}" for _ in range(columns))
+            print(moment, *values, sep=",", file=file)
+
+
+def replay(path: Path, readings: int) -> tuple[float, float, list[float]]:
+    """Our readings a second from the publisher's launch to its exit, the relay's, and its RAM."""
+    plan = with_spare_accounts(provision.local_plan())
+    plan["devices"]["publisher"]["source"] = {"source": str(path)}
+    with scratch_lab(plan) as processes:
+        processes.start(["broker"])
+        relayed = Peer(processes.lab, MQTTProtocolVersion.MQTTv311).relay(RELAYED_READINGS)
+        processes.start(["fog", "gateway"])
+        time.sleep(2)
+        start = time.perf_counter()
+        processes.start(["publisher"])
+        publisher, resident = processes.running["publisher"], list[float]()
+        while publisher.poll() is None:
+            with suppress(OSError):
+                resident.append(host.rss_bytes(publisher.pid) / 1e6)
+            time.sleep(0.01)
+        elapsed = time.perf_counter() - start
+        with closing(sqlite3.connect(Path(processes.lab.state, "fog/store.sqlite"))) as store:
+            assert store.execute("SELECT count(*) FROM readings").fetchone() == (readings,)
+    return readings / elapsed, relayed, resident
+
+
+def main() -> None:
+    speeds: list[Row] = []
+    memory: list[Row] = []
+    for readings, columns in ((100_000, 1), (1_000_000, 1), (1_000_000, 20), (1_000_000, 500)):
+        with TemporaryDirectory() as folder:
+            write_file(path := Path(folder, "readings.csv"), readings, columns)
+            ours, relayed, resident = replay(path, readings)
+        work = f"{readings:,} readings in {columns} {'column' if columns == 1 else 'columns'}"
+        speeds.append(Row(work, f"{ours:,.0f}/s", f"{relayed:,.0f}/s", ours / relayed, 10))
+        halfway, peak = max(resident[: len(resident) // 2]), max(resident)
+        shown = f"{peak:.1f} MB at most, {halfway:.1f} in the first half"
+        memory.append(Row(work, shown, f"{PUBLISHER_LIMIT_MB} MB", PUBLISHER_LIMIT_MB / peak, 1))
+    show("File to fog store, with the publisher's start, against a paho relay", speeds)
+    show("The publisher's resident memory", memory)
