@@ -2,8 +2,6 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ..core.errors import UserError
-
 
 def add_plugin_option(parser: ArgumentParser) -> None:
     parser.add_argument(
@@ -16,10 +14,21 @@ def add_plugin_option(parser: ArgumentParser) -> None:
 
 
 def load_plugins(arguments: Namespace) -> list[str]:
-    """Adds them to the catalog, for child processes too. Returns each file's first cipher."""
-    from ..ciphers import CipherError, plugins
+    """Adds them to the catalog, for child processes too. Returns each file's first cipher.
 
-    try:
-        return [plugins.add(path).name for path in arguments.plugin]
-    except CipherError as error:
-        raise UserError(str(error)) from error
+    A path among `--ciphers` is loaded as well, and replaced there by its cipher's name. The catalog
+    itself takes no paths, because nodes look up names that reach them over the network.
+    """
+    from ..ciphers import plugins
+
+    def named(word: str) -> str:
+        return plugins.add(word.strip()).name if word.strip().endswith((".c", ".py")) else word
+
+    added = [plugins.add(path).name for path in arguments.plugin]
+    for option in ("ciphers", "cipher"):
+        chosen: str | list[str] | None = getattr(arguments, option, None)
+        if isinstance(chosen, str):
+            setattr(arguments, option, ",".join(map(named, chosen.split(","))))
+        elif chosen:
+            setattr(arguments, option, [named(word) for word in chosen])
+    return added
