@@ -1,5 +1,6 @@
 /* HIGHT (Hong et al., CHES 2006), one block at a time. Byte i of a string is the paper's P_i. */
 #include "../cipher.h"
+#include "../hints.h"
 
 #define ROUNDS 32
 /* The schedule has four bytes for each step: the input whitening, the rounds, the output's. */
@@ -21,18 +22,21 @@ typedef uint32_t word;
 #define xor_word(a, b) CLEAN((a) ^ (b))
 #define wrap_word(x) ch_rotl32(x, 16)
 
-CH_INLINE word f0_word(word x) {
+/* The sum of three rotations to the right, a < b < c. */
+CH_INLINE word rotations(word x, int a, int b, int c) {
     x |= x << 8;
-    return CLEAN((x ^ x >> 5 ^ x >> 6) >> 1);
+    word sum = x ^ x >> (b - a);
+    CH_SETTLE(sum);
+    return CLEAN((sum ^ x >> (c - a)) >> a);
 }
 
-CH_INLINE word f1_word(word x) {
-    x |= x << 8;
-    return CLEAN((x ^ x >> 2 ^ x >> 3) >> 2);
-}
+#define f0_word(x) rotations(x, 1, 6, 7)
+#define f1_word(x) rotations(x, 2, 4, 5)
 
 CH_INLINE void load_block(word x[WORDS], const uint8_t *in) {
-    x[0] = GET(in, 0, 4), x[1] = GET(in, 1, 4), x[2] = GET(in, 2, 4), x[3] = GET(in, 3, 4);
+    word low = ch_load32_le(in), high = ch_load32_le(in + 4);
+    word front = (low & 0xFFFF) | high << 16, back = low >> 16 | (high & 0xFFFF0000);
+    x[0] = CLEAN(front), x[1] = CLEAN(front >> 8), x[2] = CLEAN(back), x[3] = CLEAN(back >> 8);
 }
 
 CH_INLINE void store_block(uint8_t *out, const word x[WORDS]) {
@@ -98,10 +102,11 @@ CH_INLINE void store_block(uint8_t *out, const word x[WORDS]) {
         x[n - 1] = wrap_##kind(first);                                                             \
     } while (0)
 
-/* `each` repeats a statement for each state `x`, so that their instructions interleave. */
+/* `each` repeats a statement for each state `x`, so that their instructions interleave.
+ * After eight rounds every byte is back in its register, so the moves cost nothing. */
 #define ENCRYPT_ROUNDS(each, n, x, k, kind)                                                        \
     each HALVES(WHITEN, n, x, k, add, kind);                                                       \
-    CH_UNROLL(8) for (uint8_t round = 0; round < ROUNDS; round++) {                                \
+    CH_REPEAT(ROUNDS / 8, 8) {                                                                     \
         k += n / 2;                                                                                \
         each HALVES(MIX, n, x, k, add, kind);                                                      \
         each MOVE_UP(n, x, kind);                                                                  \
@@ -113,7 +118,7 @@ CH_INLINE void store_block(uint8_t *out, const word x[WORDS]) {
     k += (STEPS - 1) * n / 2;                                                                      \
     each HALVES(WHITEN, n, x, k, subtract, kind);                                                  \
     each MOVE_UP(n, x, kind);                                                                      \
-    CH_UNROLL(8) for (uint8_t round = 0; round < ROUNDS; round++) {                                \
+    CH_REPEAT(ROUNDS / 8, 8) {                                                                     \
         k -= n / 2;                                                                                \
         each MOVE_DOWN(n, x, kind);                                                                \
         each HALVES(MIX, n, x, k, subtract, kind);                                                 \

@@ -1,5 +1,6 @@
 /* KLEIN (Gong, Nikova and Law, RFIDSec 2011), one block at a time, with look-up tables. */
 #include "../cipher.h"
+#include "../hints.h"
 #include "../tables.h"
 
 #define S4(n) ((uint8_t)(UINT64_C(0x5DE8623C0BF19A47) >> 4 * (n)&15))
@@ -12,7 +13,7 @@ static CH_ROM uint8_t sbox[256] = {CH_TABLE256(S8)};
 /* A word is a column, with its first byte lowest. */
 typedef uint32_t word;
 #define WORDS 2
-#define BYTE(x, i) ((uint8_t)(x[(i) / 4] >> (i) % 4 * 8))
+#define BYTE(x, i) ch_byte(x[(i) / 4], (i) % 4)
 
 CH_INLINE word twice(word x) {
     word carries = x & 0x80808080;
@@ -107,11 +108,20 @@ static const word mixed[256] = {CH_TABLE256(MIXED0)};
 
 CH_INLINE word column(const word x[WORDS], int first, word key) {
 #define T(i) MIXED(i, BYTE(x, (first + i) % 8))
-    word early = key ^ T(2) ^ T(1), late = T(0) ^ T(3);
 #if CH_64_BIT
-    __asm__("" : "+r"(early), "+r"(late)); /* or the compiler makes one long chain of the sums */
-#endif
+    word early = key ^ T(2) ^ T(1), late = T(0) ^ T(3);
+    CH_SETTLE(early);
+    CH_SETTLE(late);
     return early ^ late;
+#else
+    key ^= T(0);
+    CH_SETTLE(key);
+    key ^= T(1);
+    CH_SETTLE(key);
+    key ^= T(2);
+    CH_SETTLE(key);
+    return key ^ T(3);
+#endif
 #undef T
 }
 
@@ -135,9 +145,7 @@ CH_INLINE void encrypt_state(CH_KEYS void *schedule, word x[WORDS]) {
     CH_KEYS word *k = schedule;
     word rounds = *k++;
     add_key(x, k);
-    for (; rounds; rounds -= CH_HOSTED ? 4 : 1) {
-        CH_UNROLL(4) for (int i = 0; i < (CH_HOSTED ? 4 : 1); i++) encrypt_round(x, k += WORDS);
-    }
+    CH_REPEAT(rounds / 4, 4) encrypt_round(x, k += WORDS);
 }
 
 CH_INLINE void decrypt_state(CH_KEYS void *schedule, word x[WORDS]) {

@@ -5,6 +5,7 @@
  * and the permutation only has to trade that digit for one in the row: the high and the low one
  * by turns. The idea is from Reis, Aranha and López, "PRESENT Runs Fast", CHES 2017. */
 #include "../cipher.h"
+#include "../hints.h"
 
 #define ROUNDS 31
 #define WORDS 4
@@ -66,37 +67,31 @@ CH_INLINE void store_block(uint8_t *out, const word x[WORDS]) {
     ch_store16_be(out + 4, (uint16_t)x[1]), ch_store16_be(out + 6, (uint16_t)x[0]);
 }
 
+/* The first of each pair of rounds, and the second's key. */
+CH_INLINE void begin_pair(word x[WORDS], CH_KEYS word *k) {
+    trade_low(x), add_key(x, k);
+    SUBSTITUTE(x);
+    trade_high(x), add_key(x, k + 4);
+}
+
 CH_INLINE void encrypt_state(CH_KEYS void *schedule, word x[WORDS]) {
     CH_KEYS word *k = schedule;
-    for (CH_KEYS word *end = k + 4 * (ROUNDS + 1);;) {
-        trade_low(x);
-        if (k == end)
-            break;
-        add_key(x, k);
+    CH_REPEAT(5, 3) {
+        begin_pair(x, k), k += 8;
         SUBSTITUTE(x);
-        trade_high(x);
-        add_key(x, k + 4);
-        k += 8;
-        if (k != end)
-            SUBSTITUTE(x);
     }
-    trade_high(x);
+    begin_pair(x, k), trade_low(x), trade_high(x);
 }
 
 CH_INLINE void decrypt_state(CH_KEYS void *schedule, word x[WORDS]) {
-    CH_KEYS word *k = (CH_KEYS word *)schedule + 4 * (ROUNDS + 1);
-    trade_high(x);
-    for (CH_KEYS word *end = k;;) {
-        trade_low(x);
+    trade_high(x), trade_low(x);
+    for (CH_KEYS word *k = (CH_KEYS word *)schedule + 4 * (ROUNDS - 1);; k -= 8) {
+        add_key(x, k + 4), trade_high(x);
+        UNSUBSTITUTE(x);
+        add_key(x, k), trade_low(x);
         if (k == schedule)
             break;
-        if (k != end)
-            UNSUBSTITUTE(x);
-        k -= 8;
-        add_key(x, k + 4);
-        trade_high(x);
         UNSUBSTITUTE(x);
-        add_key(x, k);
     }
 }
 

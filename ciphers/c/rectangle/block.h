@@ -1,6 +1,7 @@
 /* RECTANGLE (Zhang et al., ePrint 2014/084, revised), one block at a time. Rows are little-endian.
  */
 #include "../cipher.h"
+#include "../hints.h"
 
 #define ROUNDS 25
 #define WORDS 4
@@ -40,7 +41,7 @@ typedef uint16_t word;
 /* `each` repeats a statement for each state `x`, so that their instructions interleave. */
 #define ENCRYPT_ROUNDS(each, x, k, kind)                                                           \
     each ADD_KEY(x, k, kind);                                                                      \
-    CH_UNROLL(5) for (uint8_t round = 0; round < ROUNDS; round++) {                                \
+    CH_REPEAT(5, 5) {                                                                              \
         k += 4;                                                                                    \
         each {                                                                                     \
             SUBSTITUTE(x);                                                                         \
@@ -49,10 +50,11 @@ typedef uint16_t word;
     }
 #define DECRYPT_ROUNDS(each, x, k, kind)                                                           \
     k += 4 * ROUNDS;                                                                               \
-    CH_UNROLL(5) for (uint8_t round = 0; round < ROUNDS; round++, k -= 4) each {                   \
-        ADD_KEY(x, k, kind), SHIFT(x, kind, 15, 4, 3);                                             \
-        UNSUBSTITUTE(x);                                                                           \
-    }                                                                                              \
+    for (uint8_t round = 0; round < ROUNDS; round++, k -= 4)                                       \
+        each {                                                                                     \
+            ADD_KEY(x, k, kind), SHIFT(x, kind, 15, 4, 3);                                         \
+            UNSUBSTITUTE(x);                                                                       \
+        }                                                                                          \
     each ADD_KEY(x, k, kind)
 
 CH_INLINE void load_block(word x[WORDS], const uint8_t *in) {

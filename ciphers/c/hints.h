@@ -1,0 +1,37 @@
+/* Steers the compiler where it is known to miss the shortest code. */
+#ifndef CH_HINTS_H
+#define CH_HINTS_H
+
+#include "bytes.h"
+
+/* Has `x` worked out as written, where the compiler would regroup the sums around it. */
+#if __STDC_HOSTED__ || defined(__arm__)
+#define CH_SETTLE(x) __asm__("" : "+r"(x))
+#else
+#define CH_SETTLE(x) ((void)0)
+#endif
+
+/* Repeats a statement `outer` * `inner` times. A PC or a Pi gets `inner` copies of it. */
+#if __STDC_HOSTED__
+#define CH_REPEAT(outer, inner)                                                                    \
+    for (unsigned outer_ = (outer); outer_; outer_--)                                              \
+    CH_UNROLL(inner) for (int inner_ = 0; inner_ < (inner); inner_++)
+#else
+#define CH_REPEAT(outer, inner) for (uint8_t left_ = (outer) * (inner); left_; left_--)
+#endif
+
+/* Byte `i` of `x`, from the low end. ARM needs one instruction for it, and GCC spends two. */
+CH_INLINE unsigned ch_byte(uint32_t x, unsigned i) {
+#if defined(__arm__) && __ARM_ARCH >= 6 && __ARM_ARCH_ISA_ARM
+    unsigned byte = (uint8_t)(x >> 8 * i);
+    if (i == 1)
+        __asm__("uxtb %0, %1, ror #8" : "=r"(byte) : "r"(x));
+    if (i == 2)
+        __asm__("uxtb %0, %1, ror #16" : "=r"(byte) : "r"(x));
+    return byte;
+#else
+    return (uint8_t)(x >> 8 * i);
+#endif
+}
+
+#endif
