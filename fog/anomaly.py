@@ -1,32 +1,278 @@
-"""Finds anomalies in one quantity's stream."""
+"""Finds anomalies in one quantity's stream, knowing nothing of the data.
 
+Sensor data is too far from Gaussian for "so many standard deviations" to work. What does work is
+to remember what has happened, and to speak up only for what is clearly new. The detector looks at
+the stream in several ways, its traits, and keeps each one's records. An event begins when a trait
+passes its record by a margin, and ends once all have been within their bounds for a while.
+
+Records are learned with a delay, so that a slow excursion cannot drag them along. They are
+forgotten with age, and a sharp or severe event sets none, so that one failure does not hide the
+next. What keeps coming back, or stays, becomes normal.
+"""
+
+import math
 import struct
+from array import array
 from collections.abc import Sequence
+from operator import gt, sub
 
-STATE = struct.Struct("<Bqqdd")
-WARM_UP = 300
+VERSION = 1
+
+# A trait has two sides, next to each other in a list: its highest, and its lowest negated.
+VALUE = 0  # A reading itself.
+JUMP = 2  # How far a reading is from the last few.
+LEVEL = 4  # The mean of a block.
+LONG_LEVEL = 6  # The mean of the recent blocks.
+SHIFT = 8  # How far a block's mean is from that of the blocks before it.
+SEASON = 10  # How far a block is from what is usual at that time of day.
+ROUGHNESS = 12  # The mean size of the recent jumps. This and the next have only a highest.
+FLAT = 13  # For how many blocks the value has not changed.
+SIDES = 14
+
+BLOCK = 16  # Readings. VALUE and JUMP are judged at each reading, the rest once a block.
+# In blocks:
+RECENT = 4
+WARM_UP = 12  # These are only learned from.
+DELAY = 8  # A record counts after one to two such delays.
+CALM = 3  # So many within bounds end an event.
+LASTING = 24  # After so many, an event's readings count as the new normal.
+SHORTEST_ERA, LONGEST_ERA = 40, 16_384
+
+SLOT_US = 1800 * 10**6  # The day's profile has a value for each half hour.
+DAY, WEEK, ERA = 48, 7 * 48, 72  # In slots.
+ERAS = 6  # Records last this long: a week and more, so that weekends are remembered.
+SMOOTHING = 0.3  # The newest reading's weight in "the last few".
+HABIT = 0.25  # How far a record moves towards an event that is not the first of its kind.
+HUGE = 1e280  # Any sum of values up to this size is finite.
+NEVER = -math.inf
+
+# The state, in the order in which it is saved.
+COUNTS = "blocks era_blocks era_start flat outlier age calm slots slot slot_count".split()
+AMOUNTS = "smooth previous resolution slot_sum slot_step expected".split()
+LISTS = {
+    **dict.fromkeys(("newest", "waiting", "peak", "last_peak", "bounds"), SIDES),
+    **dict.fromkeys(("levels", "roughness"), RECENT),
+    "eras": ERAS * SIDES,
+    "growth": 2,
+    "profile": DAY,
+}
+HEADER = struct.Struct(f"<B{len(COUNTS)}q{len(AMOUNTS)}d")
 
 
 class Detector:
-    """So far only a value well outside the range seen before."""
-
     def __init__(self, state: bytes = b"") -> None:
-        self._seen, self._quiet, self._low, self._high = (
-            STATE.unpack(state)[1:] if state else (0, 0, float("inf"), float("-inf"))
-        )
+        self._block = array("d")  # Each reading's value, jump and distance from the profile.
+        self._blocks = self._flat = 0
+        self._smooth = self._previous = 0.0
+        self._levels, self._roughness = _filled(0.0, RECENT), _filled(0.0, RECENT)
+        self._resolution = math.inf  # The smallest step seen.
+
+        self._newest = _filled(NEVER, SIDES)  # Extremes on their way to becoming records.
+        self._waiting = _filled(NEVER, SIDES)
+        self._eras = _filled(NEVER, ERAS * SIDES)  # The records of each, the present one first.
+        self._era_blocks = self._era_start = 0
+        self._growth = _filled(0.0, 2)  # By how much LONG_LEVEL has been beating its records.
+        self._bounds = _filled(math.inf, SIDES)
+
+        self._age = self._calm = 0  # In blocks. There is an event while `calm` counts down.
+        self._outlier = 0  # The number of the last reading that was itself out of bounds.
+        self._peak = _filled(NEVER, SIDES)  # Of this event.
+        self._last_peak = _filled(NEVER, SIDES)  # Of the last event that passed that bound.
+
+        self._profile = _filled(math.nan, DAY)
+        self._slots = self._slot = self._slot_count = 0
+        self._slot_sum = self._slot_step = 0.0
+        self._expected = math.nan
+        if state:
+            self._restore(state)
 
     def scan(self, times_us: Sequence[int], values: Sequence[float]) -> list[int]:
+        """The indexes of the readings at which an event begins."""
+        if values and (max(values) > HUGE or min(values) < -HUGE):
+            values = [max(-HUGE, min(value, HUGE)) for value in values]
         alarms: list[int] = []
-        for index, value in enumerate(values):
-            self._seen += 1
-            if not self._low <= value <= self._high:
-                margin = 0.05 * (self._high - self._low)
-                if self._seen > WARM_UP and not self._low - margin <= value <= self._high + margin:
-                    if self._seen > self._quiet:
+        block = self._block.tolist()
+        start = 0
+        while start < len(values):
+            end = min(len(values), start + BLOCK - len(block) // 3)
+            high, low, up, down = self._bounds[:4]
+            low, down, smooth = -low, -down, self._smooth
+            for index in range(start, end):
+                value, slot = values[index], times_us[index] // SLOT_US
+                if (slot != self._slot or not self._slot_count) and self._enter(slot):
+                    smooth = value
+                self._slot_sum += value
+                self._slot_count += 1
+                jump = value - smooth
+                smooth += SMOOTHING * jump
+                block += value, jump, value - self._expected
+                if not (low <= value <= high and down <= jump <= up):
+                    # A sudden leap out of bounds is news even in the wake of another event.
+                    number = self._blocks * BLOCK + len(block) // 3
+                    leap = not (low <= value <= high or down <= jump <= up)
+                    if self._disturb() or (leap and number - self._outlier > BLOCK):
                         alarms.append(index)
-                    self._quiet = self._seen + WARM_UP
-                self._low, self._high = min(self._low, value), max(self._high, value)
+                    self._outlier = number
+            self._smooth, start = smooth, end
+            if len(block) == 3 * BLOCK:
+                if self._judge(self._traits(block[::3], block[1::3], block[2::3])):
+                    alarms.append(end - 1)
+                block.clear()
+        self._block = array("d", block)
         return alarms
 
+    def _enter(self, slot: int) -> bool:
+        """Moves to another half hour, and says whether a gap lies between."""
+        step, longest = abs(slot - self._slot), 2 + 4 * self._slot_step
+        gap = not self._slot_count or step > longest
+        if self._slot_count:
+            self._slot_step += 0.2 * (min(step, longest) - self._slot_step)
+            self._slots += 1 if gap else step
+            mean = self._slot_sum / self._slot_count
+            if math.isnan(self._expected):
+                self._profile[self._slot % DAY] = mean
+            elif not self._apart:
+                self._profile[self._slot % DAY] += 0.25 * (mean - self._expected)
+        self._slot, self._slot_sum, self._slot_count = slot, 0.0, 0
+        self._expected = self._profile[slot % DAY]
+        return gap
+
+    @property
+    def _apart(self) -> bool:
+        """Whether the present readings belong to an event, and not to what is normal."""
+        return self._calm > 0 and self._age < LASTING
+
+    def _disturb(self) -> bool:
+        """Begins or prolongs an event, and says whether it is a new one."""
+        new, self._calm = not self._calm, CALM + 1
+        if new:
+            self._age = 0
+        return new
+
+    def _traits(self, values: list[float], jumps: list[float], odd: list[float]) -> list[float]:
+        high, low, level = max(values), min(values), sum(values) / BLOCK
+        roughness = sum(map(abs, jumps)) / BLOCK
+        if not self._blocks:
+            self._levels, self._roughness = _filled(level, RECENT), _filled(roughness, RECENT)
+            self._previous = values[0]
+        shift = level - sum(self._levels) / RECENT
+        self._levels[self._blocks % RECENT] = level
+        self._roughness[self._blocks % RECENT] = roughness
+        long_level, season = sum(self._levels) / RECENT, sum(odd) / BLOCK
+        self._flat = self._flat + 1 if high == low == self._previous else 0
+        if not self._apart and (not self._blocks % DELAY or self._resolution > high - low):
+            steps = filter(None, map(abs, map(sub, values, [self._previous, *values])))
+            self._resolution = min(self._resolution, min(steps, default=math.inf))
+        self._previous = values[-1]
+        return [
+            *(high, -low, max(jumps), -min(jumps)),
+            *(level, -level, long_level, -long_level, shift, -shift),
+            *((NEVER, NEVER) if math.isnan(season) else (season, -season)),
+            *(sum(self._roughness) / RECENT, self._flat),
+        ]
+
+    def _judge(self, traits: list[float]) -> bool:
+        """Ends a block, and says whether an event begins with it."""
+        alarm = any(map(gt, traits, self._bounds)) and self._disturb()
+        self._blocks += 1
+        if self._apart:
+            self._peak = _highest(self._peak, traits)
+        else:
+            self._newest = _highest(self._newest, traits)
+            self._era_blocks += 1
+        if self._calm:
+            self._age += 1
+            self._calm -= 1
+            if not self._calm:
+                self._end_event()
+        if self._blocks == WARM_UP:
+            self._waiting = _highest(self._waiting, self._newest)
+        if self._blocks == WARM_UP or not self._blocks % DELAY:
+            self._learn()
+        return alarm
+
+    def _records(self) -> list[float]:
+        return [max(self._eras[side::SIDES]) for side in range(SIDES)]
+
+    def _end_event(self) -> None:
+        records = self._records()
+        sides = list(enumerate(zip(self._peak, self._bounds, records, strict=True)))
+        gentle = max(self._peak[JUMP : JUMP + 2]) <= 1.1 * max(records[JUMP : JUMP + 2])
+        if gentle and all(peak - bound <= bound - record for _, (peak, bound, record) in sides):
+            self._waiting = _highest(self._waiting, self._peak)  # It only wandered a little far.
+        else:
+            for side, (peak, bound, record) in sides:
+                if peak > bound:
+                    again, self._last_peak[side] = min(peak, self._last_peak[side]), peak
+                    habit = record + HABIT * (again - record)
+                    self._waiting[side] = max(self._waiting[side], habit)
+        self._peak = _filled(NEVER, SIDES)
+        self._learn()
+
+    def _learn(self) -> None:
+        """Turns the extremes that have waited into records, and sets the bounds from them."""
+        for side in (0, 1):
+            if (record := max(self._eras[LONG_LEVEL + side :: SIDES])) > NEVER:
+                growth = max(0.0, self._waiting[LONG_LEVEL + side] - record)
+                self._growth[side] += 0.2 * (growth - self._growth[side])
+        over = self._era_blocks >= SHORTEST_ERA and self._slots - self._era_start >= ERA
+        if over or self._era_blocks >= LONGEST_ERA:
+            self._eras = _filled(NEVER, SIDES) + self._eras[:-SIDES]
+            self._era_blocks, self._era_start = 0, self._slots
+        self._eras[:SIDES] = _highest(self._eras[:SIDES], self._waiting)
+        self._waiting, self._newest = self._newest, _filled(NEVER, SIDES)
+        if self._blocks >= WARM_UP:
+            records = self._records()
+            pairs = zip(records, self._margins(records), strict=True)
+            self._bounds = array("d", [r + margin if r > NEVER else math.inf for r, margin in pairs])
+
+    def _margins(self, records: list[float]) -> list[float]:
+        """By how much each record must be beaten. Each term is a way in which normal data does."""
+        span = {trait: records[trait] + records[trait + 1] for trait in range(0, ROUGHNESS, 2)}
+        swing, wander, noise = 0.08 * span[VALUE], 0.2 * span[SHIFT], records[ROUGHNESS]
+        # Until a day has passed, the level may be anywhere in its daily swing.
+        unseen = 0.0 if self._slots >= DAY else span[LONG_LEVEL] / (1 + self._blocks / 1000)
+        margins = [0.0] * SIDES
+        for side in (0, 1):
+            jump = max(records[JUMP + side], 0.5 * records[JUMP + 1 - side])
+            slow = swing + unseen + 2 * self._growth[side]
+            margins[VALUE + side] = slow + 0.35 * jump
+            margins[JUMP + side] = jump + 0.1 * span[VALUE]
+            margins[LEVEL + side] = slow + wander + 0.6 * noise
+            margins[LONG_LEVEL + side] = slow + wander + 0.25 * noise
+            margins[SHIFT + side] = swing + 0.5 * unseen + 0.3 * span[SHIFT]
+            margins[SEASON + side] = slow + 0.3 * span[SEASON] if self._slots >= WEEK else math.inf
+        margins[ROUGHNESS] = 0.25 * swing + 0.8 * noise
+
+        # One step of the sensor's resolution is no news. Until a step is seen, guess its size.
+        size, varies = max(records[VALUE : VALUE + 2]), self._resolution < math.inf
+        step = max(self._resolution, 1e-9 * size) if varies else 0.04 * size
+        caution = 1 + BLOCK / self._blocks  # A short history has seen little.
+        margins = [max(caution * margin, 1.5 * step) for margin in margins]
+        margins[FLAT] = 3 * records[FLAT] + 3 if varies else math.inf
+        return margins
+
     def state(self) -> bytes:
-        return STATE.pack(0, self._seen, self._quiet, self._low, self._high)
+        """All that the detector knows. `Detector(state)` carries on exactly as this one would."""
+        header = HEADER.pack(VERSION, *(getattr(self, f"_{name}") for name in COUNTS + AMOUNTS))
+        return b"".join([header, *(getattr(self, f"_{name}") for name in LISTS), self._block])
+
+    def _restore(self, state: bytes) -> None:
+        fixed = HEADER.size + 8 * sum(LISTS.values())
+        if state[0] != VERSION or len(state) not in range(fixed, fixed + 24 * BLOCK, 24):
+            raise ValueError("the detector's state is damaged, or of another version")
+        for name, value in zip(COUNTS + AMOUNTS, HEADER.unpack_from(state)[1:], strict=True):
+            setattr(self, f"_{name}", value)
+        numbers = array("d", state[HEADER.size :])
+        for name, length in LISTS.items():
+            setattr(self, f"_{name}", numbers[:length])
+            del numbers[:length]
+        self._block = numbers
+
+
+def _filled(value: float, length: int) -> "array[float]":
+    return array("d", [value]) * length
+
+
+def _highest(these: Sequence[float], those: Sequence[float]) -> "array[float]":
+    return array("d", [a if a > b else b for a, b in zip(these, those, strict=True)])
