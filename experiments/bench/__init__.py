@@ -1,0 +1,1 @@
+"""`cipherhop bench`: the cost of each primitive alone, on this machine."""

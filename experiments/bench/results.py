@@ -1,0 +1,167 @@
+"""The results of `cipherhop bench`: raw files → summary → report."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from .. import collected
+from ..report.parts import Answer, Column, Facts, Measure, Part, Report, Section, Table
+from ..report.tables import number, write_csv
+from ..runfolder import Run
+from . import sheets, studies
+from .records import KINDS, SIZED_KINDS
+from .sheets import FORWARD, size_text, time_text
+from .summary import comparisons, read_blocks, summarise, verdicts, with_energy
+from .timing import NATIVE, PYTHON
+
+TITLE = "What each primitive costs"
+SOUND = ("standard", "unbroken")
+METHOD = (
+    "Before any timing, each implementation gave its known answers, undid its own work at every "
+    "size, refused an altered tag or signature, and agreed with the algorithm's other "
+    "implementations. Then all took turns in short shuffled blocks. A figure is the median over "
+    "its blocks, with warm caches, less the cost of an empty loop. Time is the thread's CPU time, "
+    "or wall time for code that waits.",
+    "“Timed in C” is a loop in native code: the work alone. “Timed in Python” is one call from "
+    "Python, the only way to reach hashlib, OpenSSL, libsodium and pycryptodome; for small inputs "
+    "it is mostly the call, which the smallest size shows. Verdicts never set one against the "
+    "other. Where a row has no time to set the key, its library sets it anew in every call.",
+    "RAM is the cipher's own context, tables and measured stack. A library keeps its own, so "
+    "there it is unavailable. Obsolete algorithms are here for comparison, and cannot be chosen "
+    "for a link. These figures hold for this CPU and this code: a board without the same "
+    "instructions runs the portable code.",
+)
+
+
+def report(folder: Path, run: Run) -> Report:
+    blocks = read_blocks(folder)
+    warnings = _warnings(run)
+    if blocks.empty:
+        nothing = Answer("No results", ["The run ended before its first block did."])
+        return Report(TITLE, [], answer=nothing, warnings=warnings)
+    timed = summarise(blocks)
+    summary = _with_first_meter(folder, timed, blocks)
+    write_csv(summary.drop(columns=["case", "name"]), folder / "summary.csv")
+    write_csv(comparisons(blocks), folder / "comparisons.csv")
+
+    def tabulate(_: object, host: str, spent: pd.DataFrame) -> list[Part]:
+        return [sheets.energy(host, with_energy(timed, blocks, spent))]
+
+    working = summary[summary["operation"] != "key"]
+    kinds = {kind: summary[summary["kind"] == kind] for kind in KINDS if kind in set(working.kind)}
+    printed = [sheets.overview(kind, rows, brief=True) for kind, rows in kinds.items()]
+    study: list[Section] = []
+    answer = None
+    if preset := run["settings"]["preset"]:
+        beside = studies.tables(preset, summary)
+        study, answer = [studies.section(preset, beside)], studies.answer(preset, summary)
+        printed = [table for table in beside if table.frame["ours"].notna().any()]
+    sections = [
+        *study,
+        *(sheets.section(kind, rows) for kind, rows in kinds.items()),
+        *collected.sections(folder, tabulate),
+        Section("Method and machine", _method(run)),
+    ]
+    machine = next(iter(run["machines"].values()))
+    subtitle = (
+        f"Measured on {run['started'][:10]} · {machine['model'] or machine['architecture']} · "
+        f"{summary['algorithm'].nunique()} algorithms in {summary['name'].nunique()} implementations"
+    )
+    return Report(TITLE, sections, subtitle, answer or _answer(summary, blocks), warnings, printed)
+
+
+def measures(folder: Path, run: Run) -> list[Measure]:
+    blocks = read_blocks(folder)
+    if blocks.empty:
+        return []
+    summary = _with_first_meter(folder, summarise(blocks), blocks)
+    # The tuned code has another name on each CPU, and is still the thing to compare.
+    best = summary["algorithm"].map(run["tuned"]) == summary["implementation"]
+    tuned = summary.assign(name=summary["algorithm"] + " (tuned)")[best]
+    rows = pd.concat([tuned, summary[~best | (summary["implementation"] == "portable")]])
+    keys = [Column("name", "Algorithm"), Column("operation", "Operation"), Column("size", "Size")]
+    time = Column("ns", "Time per call (ns)", interval=("ns_low", "ns_high"))
+    preset = run["settings"]["preset"]
+    return [
+        *(studies.measures(preset, summary) if preset else []),
+        Measure("time", rows, keys, time),
+        Measure("energy", rows, keys, Column("uj", "Energy per call (µJ)")),
+    ]
+
+
+def _with_first_meter(folder: Path, summary: pd.DataFrame, blocks: pd.DataFrame) -> pd.DataFrame:
+    spent = collected.block_energy(folder).dropna(subset="joules")
+    return with_energy(summary, blocks, spent[spent["host"].isin(spent["host"].iloc[:1])])
+
+
+def _warnings(run: Run) -> list[str]:
+    left_out = pd.DataFrame(run["left_out"], columns=["algorithm", "implementation", "wrong", "reason"])
+    wrong = left_out[left_out["wrong"].astype(bool)]
+    absent = left_out.drop(wrong.index)["reason"].value_counts()
+    return [
+        *([] if run["complete"] else ["The run was cut short."]),
+        *(
+            f"{row.algorithm} ({row.implementation}) failed its check and was not timed: {row.reason}."
+            for row in wrong.itertuples()
+        ),
+        *(f"Unavailable ({count} of the rows): {reason}" for reason, count in absent.items()),
+        *run.get("warnings", []),
+    ]
+
+
+def _answer(summary: pd.DataFrame, blocks: pd.DataFrame) -> Answer | None:
+    """The fastest sound algorithm of the first kind that was run, among those timed alike."""
+    sound = summary[summary["standing"].isin(SOUND) & summary["operation"].isin(FORWARD)]
+    kind = next((kind for kind in SIZED_KINDS if kind in set(sound["kind"])), None)
+    if kind is None:
+        return None
+    rows = sound[sound["kind"] == kind]
+    size = sheets.focus(rows)
+    rows = rows[rows["size"] == size]
+    # Python's figures are the ones that a node pays, unless fewer have them.
+    via, column = max(
+        ((PYTHON, "python_ns"), (NATIVE, "native_ns")), key=lambda way: rows[way[1]].count()
+    )
+    rows = rows.dropna(subset=column).sort_values(column)
+    best = rows.iloc[0]
+    where = "called from Python" if via == PYTHON else "inside C"
+    sentences = [
+        f"{KINDS[kind]} of {size_text(size)} takes it {time_text(best[column])}, {where}. "
+        f"It is the first of {len(rows)} timed that way, leaving out obsolete, broken, unreviewed "
+        "and short-keyed ones."
+    ]
+    same = blocks["operation"].isin(FORWARD) & (blocks["size"] == size) & (blocks["via"] == via)
+    pairs = verdicts(blocks[same & blocks["name"].isin(rows["name"])])
+    if close := list(pairs.query("rank_a == 0 and verdict == 'unclear'")["b"]):
+        more = f" and {len(close) - 5} more" * (len(close) > 5)
+        sentences.append(f"This run cannot tell it apart from {', '.join(close[:5])}{more}.")
+    portable = rows[rows["implementation"] == "portable"]
+    if len(portable) and best["implementation"] != "portable":
+        first = portable.iloc[0]
+        sentences.append(
+            f"In the portable code, which a Pi Zero runs, {first['algorithm']} leads with "
+            f"{time_text(first[column])}."
+        )
+    figures = {
+        "for a call from Python": best["python_ns"],
+        "inside C": best["native_ns"],
+    }
+    shown = {label: time_text(ns) for label, ns in figures.items() if ns > 0}
+    bulk = sound[sound["name"] == best["name"]].sort_values("size").iloc[-1]
+    shown[f"MiB/s at {size_text(int(bulk['size']))}"] = number(bulk["mib_per_s"])
+    return Answer(f"Fastest here: {best['name']}", sentences, shown)
+
+
+def _method(run: Run) -> list[Part]:
+    parts: list[Part] = [*METHOD]
+    if reason := run.get("no_cycles"):
+        parts.append(f"Cycles per byte are unavailable: {reason}.")
+    if run["left_out"]:
+        columns = [*sheets.WHO, Column("reason", "Unavailable because")]
+        parts.append(Table("left-out", "Not timed", pd.DataFrame(run["left_out"]), columns))
+    return [
+        *parts,
+        *(Facts("Machine", machine) for machine in run["machines"].values()),
+        Facts("Settings", run["settings"]),
+        Facts("Versions", run["versions"] | run["build"]),
+    ]

@@ -1,0 +1,154 @@
+"""The tables and charts of one kind of algorithm."""
+
+from collections.abc import Collection
+
+import pandas as pd
+
+from ..report import charts
+from ..report.parts import Chart, Column, Folded, Part, Section, Table
+from ..report.tables import number
+from .records import KINDS, SIZED_KINDS
+from .timing import NATIVE, PYTHON
+
+SENSOR_MESSAGE = 128  # Bytes. The report dwells on the size nearest to this.
+PRINTED_ROWS = 16
+FORWARD = ["encrypt", "digest"]
+OPERATIONS = {
+    "key": "Set key",
+    "encrypt": "Encrypt",
+    "decrypt": "Decrypt",
+    "digest": "Digest",
+    "sign": "Sign",
+    "verify": "Verify",
+    "generate": "Generate a key pair",
+    "agree": "Agree",
+}
+WHO = [Column("algorithm", "Algorithm"), Column("implementation", "Implementation")]
+TIMED_IN = Column("timed_in", "Timed in")
+OUTPUT = Column("output_bytes", "Output (bytes)", ",.0f", missing="–")
+RAM = Column("ram_bytes", "RAM (bytes)", ",.0f")
+
+
+def size_text(size: int) -> str:
+    for unit, scale in (("MiB", 1 << 20), ("KiB", 1 << 10)):
+        if size % scale == 0:
+            return f"{size // scale} {unit}"
+    return f"{size:,} byte{'s' * (size != 1)}"
+
+
+def time_text(ns: float) -> str:
+    scale, unit = next(pair for pair in ((1e6, "ms"), (1e3, "µs"), (0, "ns")) if abs(ns) >= pair[0])
+    return f"{number(ns / (scale or 1))} {unit}"
+
+
+def focus(rows: pd.DataFrame) -> int:
+    sizes = map(int, rows.loc[rows["size"] > 0, "size"].unique())
+    return min(sizes, key=lambda size: max(size / SENSOR_MESSAGE, SENSOR_MESSAGE / size))
+
+
+def section(kind: str, rows: pd.DataFrame) -> Section:
+    parts: list[Part] = [*_charts(kind, rows), overview(kind, rows)]
+    if kind in SIZED_KINDS and rows["size"].nunique() > 1:
+        sizes = sorted(set(rows["size"]) - {0})
+        parts.append(Folded("At each size", [_at_size(kind, rows, size) for size in sizes]))
+    return Section(KINDS[kind], parts)
+
+
+def overview(kind: str, rows: pd.DataFrame, brief: bool = False) -> Table:
+    """A row per contestant. `brief` is as much as a terminal has room for."""
+    size = focus(rows) if kind in SIZED_KINDS else None
+    shown = rows[rows["size"].isin([0, size])] if size else rows
+    frame, times = _side_by_side(shown, () if brief else FORWARD if size else OPERATIONS)
+    columns = [*WHO, Column("standing", "Standing"), TIMED_IN, *times]
+    if brief:
+        frame["implementation"] += frame["timed_in"].map({NATIVE: "", PYTHON: "*"})
+        columns = [WHO[0], Column("implementation", "Code"), columns[2], *times]
+    title = KINDS[kind] + (f", {size_text(size)}" if size else "")
+    if frame["call_overhead_ns"].notna().any() and not brief:
+        columns.append(Column("call_overhead_ns", "Python adds (ns)", ",.0f", missing="–"))
+    if size:
+        largest = int(rows["size"].max())
+        bulk = _forward(rows, largest)
+        frame = frame.assign(mib_per_s=bulk["mib_per_s"], cycles_per_byte=bulk["cycles_per_byte"])
+        columns += _rates(frame, f"At {size_text(largest)}")
+    if brief:
+        more = f"And {len(frame) - PRINTED_ROWS} more in the report." * (len(frame) > PRINTED_ROWS)
+        frame = frame.head(PRINTED_ROWS)
+        star = "* Includes the call from Python. " * (PYTHON in set(frame["timed_in"]))
+        return Table(kind, title, frame, columns, star + more)
+    columns += [OUTPUT, *[RAM] * bool(frame["ram_bytes"].notna().any())]
+    note = (
+        "Measured; medians with 95% intervals. A dash is a figure that does not apply, or a cost "
+        "of the Python call that is lost in the noise."
+    )
+    return Table(kind, title, frame, columns, note)
+
+
+def _forward(rows: pd.DataFrame, size: int) -> pd.DataFrame:
+    chosen = rows[rows["operation"].isin(FORWARD) & (rows["size"] == size)]
+    return chosen.set_index("name").sort_values("ns")
+
+
+def _rates(frame: pd.DataFrame, heading: str) -> list[Column]:
+    cycles = [Column("cycles_per_byte", "Cycles per byte")]
+    return [Column("mib_per_s", f"{heading} (MiB/s)"), *cycles * bool(frame["cycles"].count())]
+
+
+def _side_by_side(rows: pd.DataFrame, intervals: Collection[str] = OPERATIONS) -> tuple[pd.DataFrame, list[Column]]:
+    """A row per contestant, the fastest first, with a column of times for each operation."""
+    present = [name for name in OPERATIONS if name in set(rows["operation"])]
+    main = next((name for name in present if name != "key"), "key")
+    frame = rows[rows["operation"] == main].set_index("name").sort_values("ns")
+    scale, unit = (1, "ns") if frame["ns"].min() < 5000 else (1000, "µs")
+    columns: list[Column] = []
+    for name in present:
+        times = rows[rows["operation"] == name].set_index("name")
+        for end in ("", "_low", "_high"):
+            frame[name + end] = times[f"ns{end}"] / scale
+        interval = (f"{name}_low", f"{name}_high") if name in intervals else None
+        columns.append(Column(name, f"{OPERATIONS[name]} ({unit})", None, interval, "–"))
+    return frame, columns
+
+
+def _at_size(kind: str, rows: pd.DataFrame, size: int) -> Table:
+    frame, times = _side_by_side(rows[rows["size"] == size])
+    call = Column("python_ns", "From Python (ns)", missing="–")
+    columns = [*WHO, TIMED_IN, *times, call, *_rates(frame, "Throughput"), OUTPUT]
+    return Table(f"{kind}-{size}", f"{KINDS[kind]}, {size_text(size)}", frame, columns)
+
+
+def _charts(kind: str, rows: pd.DataFrame) -> list[Chart]:
+    if kind not in SIZED_KINDS:
+        frame, times = _side_by_side(rows)
+        series = {OPERATIONS[time.key]: frame[[time.key, *(time.interval or ())]] for time in times}
+        unit = times[0].heading.rpartition("(")[2].rstrip(")")
+        return [charts.dots(kind, "Time per call", series, unit, log=True)]
+    size, largest = focus(rows), int(rows["size"].max())
+    small, bulk = _forward(rows, size), _forward(rows, largest)
+    ways = {"Inside C": small[["native_ns"]], "From Python": small[["python_ns"]]}
+    shown = {label: frame for label, frame in ways.items() if frame.notna().any(axis=None)}
+    return [
+        charts.dots(kind, f"Time per call, {size_text(size)}", shown, "ns", log=True),
+        charts.dots(
+            f"{kind}-throughput",
+            f"Throughput, {size_text(largest)}",
+            {"": bulk[["mib_per_s"]]},
+            "MiB/s",
+            log=True,
+        ),
+    ]
+
+
+def energy(host: str, rows: pd.DataFrame) -> Folded:
+    columns = [
+        *WHO,
+        Column("operation", "Operation"),
+        Column("size", "Size (bytes)"),
+        Column("uj", "Per call (µJ)", interval=("uj_low", "uj_high")),
+        Column("uwh_per_mib", "Per MiB (µWh)", missing="–"),
+        Column("watts", "Power (W)"),
+        Column("increase", "Increase over idle", "+.1%"),
+    ]
+    title = f"Energy of each operation, {host}"
+    note = "Measured; medians over blocks, with 95% intervals."
+    return Folded(title, [Table(f"energy-{host}", title, rows.dropna(subset="uj"), columns, note)])

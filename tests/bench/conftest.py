@@ -1,0 +1,38 @@
+import pandas as pd
+import pytest
+
+from cipherhop.cli.main import main
+from cipherhop.experiments.bench.providers import cryptopp
+
+QUICK = ["--rounds", "4", "--block", "0.0002"]
+
+
+@pytest.fixture
+def bench(tmp_path):
+    """Runs the command, and gives its folder and its summary."""
+
+    def bench(*words, status=0, out="run"):
+        folder = tmp_path / out
+        assert main(["bench", *QUICK, "--out", str(folder), *map(str, words)]) == status
+        return folder, pd.read_csv(folder / "summary.csv")
+
+    return bench
+
+
+@pytest.fixture
+def no_charts(monkeypatch):
+    """Drawing takes most of a small run's time."""
+    from cipherhop.experiments.report import charts
+
+    monkeypatch.setattr(charts, "save", lambda chart, path, pdf: path.write_text("<svg/>"))
+
+
+@pytest.fixture
+def no_compiler(monkeypatch):
+    monkeypatch.setenv("CXX", "/absent/g++")
+    caches = cryptopp.version, cryptopp._shim
+    for cached in caches:
+        cached.cache_clear()
+    yield
+    for cached in caches:
+        cached.cache_clear()
