@@ -65,7 +65,7 @@ def report(folder: Path, run: Run) -> Report:
     machine = next(iter(run["machines"].values()))
     subtitle = (
         f"Measured on {run['started'][:10]} · {machine['model'] or machine['architecture']} · "
-        f"{summary['algorithm'].nunique()} algorithms in {summary['name'].nunique()} implementations"
+        f"{summary['algorithm'].nunique()} algorithms, {summary['name'].nunique()} implementations"
     )
     return Report(TITLE, sections, subtitle, answer or _answer(summary, blocks), warnings, printed)
 
@@ -95,13 +95,15 @@ def _with_first_meter(folder: Path, summary: pd.DataFrame, blocks: pd.DataFrame)
 
 
 def _warnings(run: Run) -> list[str]:
-    left_out = pd.DataFrame(run["left_out"], columns=["algorithm", "implementation", "wrong", "reason"])
+    left_out = pd.DataFrame(
+        run["left_out"], columns=["algorithm", "implementation", "wrong", "reason"]
+    )
     wrong = left_out[left_out["wrong"].astype(bool)]
     absent = left_out.drop(wrong.index)["reason"].value_counts()
     return [
         *([] if run["complete"] else ["The run was cut short."]),
         *(
-            f"{row.algorithm} ({row.implementation}) failed its check and was not timed: {row.reason}."
+            f"{row.algorithm} ({row.implementation}) failed its check, so is untimed: {row.reason}."
             for row in wrong.itertuples()
         ),
         *(f"Unavailable ({count} of the rows): {reason}" for reason, count in absent.items()),

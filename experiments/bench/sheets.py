@@ -94,7 +94,9 @@ def _rates(frame: pd.DataFrame, heading: str) -> list[Column]:
     return [Column("mib_per_s", f"{heading} (MiB/s)"), *cycles * bool(frame["cycles"].count())]
 
 
-def _side_by_side(rows: pd.DataFrame, intervals: Collection[str] = OPERATIONS) -> tuple[pd.DataFrame, list[Column]]:
+def _side_by_side(
+    rows: pd.DataFrame, intervals: Collection[str] = OPERATIONS
+) -> tuple[pd.DataFrame, list[Column]]:
     """A row per contestant, the fastest first, with a column of times for each operation."""
     present = [name for name in OPERATIONS if name in set(rows["operation"])]
     main = next((name for name in present if name != "key"), "key")

@@ -68,14 +68,15 @@ def verdicts(group: pd.DataFrame) -> pd.DataFrame:
     times = group.pivot(index="round", columns="name", values="ns")
     times = times[times.median().sort_values().index]
     pairs = statistics.compare(times)
-    return pairs.assign(**{f"rank_{side}": times.columns.get_indexer(pairs[side]) for side in "ab"})
+    ranks = {name: rank for rank, name in enumerate(times.columns)}
+    return pairs.assign(rank_a=pairs["a"].map(ranks), rank_b=pairs["b"].map(ranks))
 
 
 def comparisons(blocks: pd.DataFrame) -> pd.DataFrame:
     """Verdicts within each group, corrected for all of that group's pairs."""
     frames = []
-    for key, group in blocks.groupby(GROUP, sort=False):
-        pairs = verdicts(group).assign(**dict(zip(GROUP, key, strict=True)))
+    for _, group in blocks.groupby(GROUP, sort=False):
+        pairs = verdicts(group).assign(**{key: group[key].iloc[0] for key in GROUP})
         frames.append(pairs.query("rank_a == 0 or rank_b - rank_a <= @NEIGHBOURS"))
     rows = pd.concat(frames).drop(columns=["rank_a", "rank_b"])
     first = ["a", "b", *GROUP]

@@ -108,7 +108,9 @@ def test_an_implementation_that_is_not_there_is_an_error():
 
 
 def test_obsolete_algorithms_cannot_carry_a_link():
-    obsolete = [each for each in providers.library_algorithms().values() if each.standing == "obsolete"]
+    obsolete = [
+        each for each in providers.library_algorithms().values() if each.standing == "obsolete"
+    ]
     assert {"des-ctr", "md5", "rsa-1024-pss"} <= {each.name for each in obsolete}
     for each in obsolete:
         with pytest.raises(ciphers.CipherError):

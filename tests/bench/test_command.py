@@ -14,7 +14,10 @@ def test_a_run_gives_each_operation_apart_and_can_be_rebuilt(bench, capsys):
     folder, summary = bench("--algorithms", "speck:portable,md5:hashlib", "--sizes", "1,4KiB")
     rows = summary.set_index(["algorithm", "operation", "size"])
     eax = rows.loc["speck-64-128-eax"]
-    assert set(eax.index) == {("key", 0), *((way, size) for way in ("encrypt", "decrypt") for size in (1, 4096))}
+    assert set(eax.index) == {
+        ("key", 0),
+        *((way, size) for way in ("encrypt", "decrypt") for size in (1, 4096)),
+    }
     assert eax.loc[("encrypt", 4096), "output_bytes"] == 4096 + 8
     assert eax.loc[("encrypt", 4096), "ns"] > 10 * eax.loc[("encrypt", 1), "ns"]
     assert (eax[["ram_bytes", "native_ns", "python_ns"]] > 0).all(axis=None)
@@ -36,7 +39,9 @@ class TestWithoutCharts:
         words = "aes-128-ctr:openssl,des-ede3-ctr:pycryptodome"
         folder, _ = bench("--algorithms", words, "--sizes", "4KiB", "--rounds", 8)
         pairs = pd.read_csv(folder / "comparisons.csv")
-        assert set(zip(pairs["a"], pairs["verdict"], strict=True)) == {("aes-128-ctr (openssl)", "faster")}
+        assert set(zip(pairs["a"], pairs["verdict"], strict=True)) == {
+            ("aes-128-ctr (openssl)", "faster")
+        }
 
     def test_a_seed_repeats_the_order(self, bench):
         def order(seed, out):
@@ -128,7 +133,9 @@ def test_a_meter_lengthens_the_blocks_unless_told_otherwise():
         ("--algorithms whirlpool", "sudo apt install g++ libcrypto++-dev"),
     ],
 )
-def test_bad_input_is_refused_before_any_work(words, message, tmp_path, monkeypatch, capsys, no_compiler):
+def test_bad_input_is_refused_before_any_work(
+    words, message, tmp_path, monkeypatch, capsys, no_compiler
+):
     monkeypatch.chdir(tmp_path)
     assert main(["bench", *words.split()]) == 1
     assert message in capsys.readouterr().err
