@@ -1,4 +1,4 @@
-"""From a file to the committed, analysed fog store, beside a bare paho relay; and the RAM it takes."""
+"""From a file to the committed, analysed fog store, beside a bare paho relay."""
 
 import math
 import random

@@ -77,7 +77,7 @@ class Controller:
         **arguments: Any,
     ) -> dict[str, dict[str, Any]]:
         """Gives the nodes one command, which all must carry out."""
-        commands = dict.fromkeys(nodes, {"do": do, **arguments})
+        commands = {name: {"do": do, **arguments} for name in nodes}
         answers = self.poll(commands, within, attachment)
         for name in commands:
             if name not in answers:

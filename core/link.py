@@ -233,10 +233,11 @@ class Link:
             self._loop.call_later(0, self.on_ready)
 
     def _on_message(self, _client: Client, _data: Any, message: MQTTMessage) -> None:
-        if handler := self._handlers.get(message.topic):
-            handler(message.payload)
+        topic, payload = message.topic, bytes(message.payload)
+        if handler := self._handlers.get(topic):
+            handler(payload)
         elif self.on_other:
-            self.on_other(message.topic, message.payload)
+            self.on_other(topic, payload)
 
     def _on_publish(
         self, _client: Client, _data: Any, number: int, reason: ReasonCode, _: Any

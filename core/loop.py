@@ -53,7 +53,7 @@ class Loop:
 
     def stop_on_signals(self) -> None:
         for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: self.hand_over(self.stop))
+            signal.signal(number, lambda _number, _frame: self.hand_over(self.stop))
 
     def stop(self) -> None:
         self.stopping = True

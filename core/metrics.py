@@ -47,7 +47,7 @@ class Metrics:
     def __init__(self, node: str, role: str) -> None:
         self.tallies: defaultdict[tuple[str, Cipher], Tally] = defaultdict(Tally)
         self.round_trips: defaultdict[tuple[str, str], Histogram] = defaultdict(Histogram)
-        self.rejected = dict.fromkeys(Rejected.REASONS, 0)
+        self.rejected: dict[str, int] = dict.fromkeys(Rejected.REASONS, 0)
         self.latest: Tally | None = None  # Where the CPU time now being spent belongs.
         self.scrape_edges = 0  # Odd while a scrape is under way.
         self._identity = {"node": node, "role": role}

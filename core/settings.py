@@ -100,7 +100,7 @@ def _convert(hint: Any, value: Any, setting: str) -> Any:
         table = cast(Document, value)
         if origin is dict:
             return {key: _convert(arguments[1], table[key], f"{setting}.{key}") for key in table}
-        return parse(cast(type, hint), table, setting)
+        return parse(cast(type[object], hint), table, setting)
     if type(value) is hint or (type(value), hint) in ((int, float), (int, str), (float, str)):
         return hint(value)
     raise UserError(f"{setting} must be {_TYPE_WORDS[hint]}")

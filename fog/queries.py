@@ -23,8 +23,12 @@ FROM series AS s JOIN readings AS r ON r.id = last_reading
 WHERE last_reading > ? ORDER BY device, name LIMIT ?
 """
 _TREND = """
-SELECT sum(count), sum(t + count * h), sum(t_t + 2 * h * t + count * h * h), sum(total), sum(t_value + h * total)
-FROM (SELECT *, hour - :now AS h FROM hours WHERE series = :id AND hour BETWEEN :now - :span AND :now)
+SELECT sum(count), sum(t + count * h), sum(t_t + 2 * h * t + count * h * h),
+    sum(total), sum(t_value + h * total)
+FROM (
+    SELECT *, hour - :now AS h FROM hours
+    WHERE series = :id AND hour BETWEEN :now - :span AND :now
+)
 """
 
 
@@ -89,7 +93,7 @@ def export(database: sqlite3.Connection, output: TextIO, with_flags: bool = Fals
     rows = database.execute("SELECT id, device, name FROM series")
     labels = {series: (device, _inert(name)) for series, device, name in rows}
     words = [" ".join(str(f.name).lower() for f in Flag(n) & ~Flag.ANOMALY) for n in range(16)]
-    tails = [(int(n >= Flag.ANOMALY), words[n])[: 1 + with_flags] for n in range(16)]
+    tails = [[f"{n >= Flag.ANOMALY:d}", words[n]][: 1 + with_flags] for n in range(16)]
     writer = csv.writer(output, lineterminator="\n")
     writer.writerow(("device", "time", "name", "value", "anomaly", "flags")[: 5 + with_flags])
     writer.writerows(

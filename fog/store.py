@@ -40,7 +40,8 @@ INSERT INTO progress VALUES (0, 0, 0)
 # `t` is the time within the hour, in hours. Its sums give a least-squares trend over any hours.
 _ROLL_UP_HOURS = f"""
 INSERT INTO hours
-SELECT series, hour, count(*), min(value), max(value), total(value), total(t), total(t * t), total(t * value)
+SELECT series, hour, count(*), min(value), max(value), total(value),
+    total(t), total(t * t), total(t * value)
 FROM (
     SELECT series, value, (time - rest) / {HOUR_US} AS hour, rest / {HOUR_US}.0 AS t
     FROM (SELECT *, (time % {HOUR_US} + {HOUR_US}) % {HOUR_US} AS rest FROM readings WHERE id > ?)
@@ -53,11 +54,13 @@ ON CONFLICT DO UPDATE SET
 _ROLL_UP_SERIES = f"""
 UPDATE series SET
     count = count + new.n, total = ifnull(total, 0) + new.sum, last_reading = new.last,
-    minimum = min(ifnull(minimum, new.low), new.low), maximum = max(ifnull(maximum, new.high), new.high),
+    minimum = min(ifnull(minimum, new.low), new.low),
+    maximum = max(ifnull(maximum, new.high), new.high),
     flagged = flagged + new.flags, alarms = alarms + new.anomalies
 FROM (
     SELECT series, count(*) AS n, total(value) AS sum, min(value) AS low, max(value) AS high,
-        max(id) AS last, sum(flags % {Flag.ANOMALY:d} > 0) AS flags, sum(flags >= {Flag.ANOMALY:d}) AS anomalies
+        max(id) AS last, sum(flags % {Flag.ANOMALY:d} > 0) AS flags,
+        sum(flags >= {Flag.ANOMALY:d}) AS anomalies
     FROM readings WHERE id > ? GROUP BY series
 ) AS new WHERE series.id = new.series
 """

@@ -70,7 +70,7 @@ class Series:
         return flags
 
     def _follow(self, values: Sequence[float], settings: Analysis) -> bytearray:
-        """A spike is a step far above the recent steps. Repeats, as of a coarse sensor, are none."""
+        """A spike is a step far above the usual. A coarse sensor's repeats are no steps."""
         flags = bytearray(len(values))
         last, repeats, seen, usual = self._last, self._repeats, self._seen, self._step
         stuck, factor, memory = (

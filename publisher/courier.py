@@ -24,7 +24,7 @@ class Shelf(Protocol):
 
 
 class Courier:
-    """`send` takes a payload and tells whether it left; `on_confirmed` takes the seconds it took."""
+    """`send` tells whether a payload left; `on_confirmed` is told the seconds that it took."""
 
     def __init__(
         self, shelf: Shelf, send: Callable[[bytes], bool], on_confirmed: Callable[[float], object]

@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Collection, Generator, Iterable, Mapping
 from contextlib import contextmanager
 from functools import reduce
-from importlib.resources import files
 from pathlib import Path
 from typing import Any, cast
 
@@ -29,7 +28,7 @@ _COMMON = ("name", "state", "simulated", "pipeline", "analysis", "monitoring")
 
 
 def template() -> Document:
-    return tomlkit.parse(files(__package__).joinpath("template.toml").read_text())
+    return tomlkit.parse(Path(__file__).with_name("template.toml").read_text())
 
 
 def local_plan() -> Document:

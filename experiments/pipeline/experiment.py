@@ -4,7 +4,6 @@ import random
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from importlib.resources import files
 from itertools import groupby, product
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
@@ -22,7 +21,7 @@ MAX_SIZE = 1 << 20
 # Many short blocks tell ciphers apart sooner than a few long ones.
 _BLOCK_MESSAGES = 10
 _FEWEST_ROUNDS, _MOST_ROUNDS = 8, 200
-_PRESETS = Path(str(files("cipherhop.experiments.presets")))
+_PRESETS = Path(__file__).parents[1] / "presets"
 
 Hop = Literal["publisher-gateway", "gateway-fog", "end-to-end"]
 

@@ -10,7 +10,8 @@ from .experiment import Block
 
 PARTS = ("seal_ns", "open_ns", "analysis_ns")
 _COLUMNS = {
-    "samples": "block contestant hop size index start_ns status rtt_ns seal_ns open_ns analysis_ns scraped",
+    "samples": "block contestant hop size index start_ns status rtt_ns"
+    " seal_ns open_ns analysis_ns scraped",
     "resources": "block node host start_unix end_unix cpu_ns rss_bytes throttled",
     "blocks": "block round contestant cipher implementation hop size qos transport tcp rate"
     " start_unix end_unix messages frame_bytes wire_bytes",

@@ -55,8 +55,8 @@ def test_all_ciphers_cross_all_hops_on_real_readings(shared, tmp_path):
 
 def test_every_size_qos_transport_and_load_is_carried(tmp_path):
     (tmp_path / "all.toml").write_text(
-        'ciphers = ["speck-ctr", "aes"]\nsizes = [1, 1048576]\nqos = [0, 1, 2]\nhops = "end-to-end"\n'
-        'transports = ["tcp", "tls"]\nrates = [0, 50]\npayload = "random"\n'
+        'ciphers = ["speck-ctr", "aes"]\nsizes = [1, 1048576]\nqos = [0, 1, 2]\n'
+        'hops = "end-to-end"\ntransports = ["tcp", "tls"]\nrates = [0, 50]\npayload = "random"\n'
         "messages = 2\nrounds = 1\nwarmup = 1\ntimeout = 20\n"
     )
     cipherhop("run", "all.toml", "--out", "out", cwd=tmp_path)
