@@ -1,0 +1,79 @@
+groups:
+  - name: cipherhop-records
+    rules:
+      # Without probes a quantile is NaN, which `> 0` leaves out.
+      - record: hop_cipher:cipherhop_round_trip_seconds:median1m
+        expr: >
+          histogram_quantile(0.5,
+            sum by (hop, cipher, le) (rate(cipherhop_round_trip_seconds_bucket[1m]))) > 0
+      - record: hop_cipher:cipherhop_round_trip_seconds:p99_5m
+        expr: >
+          histogram_quantile(0.99,
+            sum by (hop, cipher, le) (rate(cipherhop_round_trip_seconds_bucket[5m]))) > 0
+
+      # What each cipher costs each role. Nodes count by link, so `end-to-end` is both links.
+      - record: role_hop_cipher:cipherhop_frames:rate1m
+        expr: >
+          sum by (role, hop, cipher) (
+            rate(cipherhop_messages_sent_total{hop!="control"}[1m])
+            + rate(cipherhop_messages_received_total[1m]))
+      - record: role_hop_cipher:cipherhop_cpu_seconds:rate1m
+        expr: >
+          sum by (role, hop, cipher) (rate(cipherhop_message_cpu_seconds_total{hop!="control"}[1m]))
+      - record: role_hop_cipher:cipherhop_cipher_seconds:rate1m
+        expr: >
+          sum by (role, hop, cipher) (
+            rate(cipherhop_seal_seconds_total{hop!="control"}[1m])
+            + rate(cipherhop_open_seconds_total[1m]))
+      - record: role_hop_cipher:cipherhop_frames:rate1m
+        expr: sum by (role, cipher) (role_hop_cipher:cipherhop_frames:rate1m{hop!="end-to-end"})
+        labels: {hop: end-to-end}
+      - record: role_hop_cipher:cipherhop_cpu_seconds:rate1m
+        expr: >
+          sum by (role, cipher) (role_hop_cipher:cipherhop_cpu_seconds:rate1m{hop!="end-to-end"})
+        labels: {hop: end-to-end}
+      - record: role_hop_cipher:cipherhop_cipher_seconds:rate1m
+        expr: >
+          sum by (role, cipher) (role_hop_cipher:cipherhop_cipher_seconds:rate1m{hop!="end-to-end"})
+        labels: {hop: end-to-end}
+
+  - name: cipherhop-alerts
+    rules:
+      - alert: NodeDown
+        expr: up{job="cipherhop"} == 0
+        for: 30s
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.node }} does not answer at {{ $labels.instance }}."
+      - alert: NodeDisconnected
+        expr: cipherhop_connected == 0
+        for: 30s
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.node }} has no broker or no uplink. Try `cipherhop doctor`."
+      - alert: StorageFull
+        expr: cipherhop_storage_full == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.node }} can store no more readings."
+      # A healthy backlog rises and falls with each batch, so this looks at its low points.
+      - alert: BacklogGrowing
+        expr: >
+          min_over_time(cipherhop_backlog_readings[1m])
+            > max_over_time(cipherhop_backlog_readings[1m] offset 2m)
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.node }} holds more and more readings that are not confirmed."
+      # A few follow any restart, and are over before this fires.
+      - alert: FramesRejected
+        expr: rate(cipherhop_messages_rejected_total[1m]) > 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.node }} keeps refusing frames: {{ $labels.reason }}."
+      - alert: BrokerDropping
+        expr: increase(cipherhop_broker_dropped_total[5m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.node }} drops messages, as a subscriber does not keep up."
