@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from .. import collected
+from ..collected.recording import Recording
 from ..report.parts import Answer, Column, Facts, Measure, Part, Report, Section, Table
 from ..report.tables import number, write_csv
 from ..runfolder import Run
@@ -44,8 +45,8 @@ def report(folder: Path, run: Run) -> Report:
     write_csv(summary.drop(columns=["case", "name"]), folder / "summary.csv")
     write_csv(comparisons(blocks), folder / "comparisons.csv")
 
-    def tabulate(_: object, host: str, spent: pd.DataFrame) -> list[Part]:
-        return [sheets.energy(host, with_energy(timed, blocks, spent))]
+    def tabulate(recording: Recording, host: str, spent: pd.DataFrame) -> list[Part]:
+        return [sheets.energy(recording.title(host), with_energy(timed, blocks, spent))]
 
     working = summary[summary["operation"] != "key"]
     kinds = {kind: summary[summary["kind"] == kind] for kind in KINDS if kind in set(working.kind)}
@@ -128,9 +129,9 @@ def _answer(summary: pd.DataFrame, blocks: pd.DataFrame) -> Answer | None:
     best = rows.iloc[0]
     where = "called from Python" if via == PYTHON else "inside C"
     sentences = [
-        f"{KINDS[kind]} of {size_text(size)} takes it {time_text(best[column])}, {where}. "
-        f"It is the first of {len(rows)} timed that way, leaving out obsolete, broken, unreviewed "
-        "and short-keyed ones."
+        f"{KINDS[kind]} of {size_text(size)} takes it {time_text(best[column])}, {where}.",
+        f"Ranked: {len(rows)} timed that way. Obsolete, broken, unreviewed and short-keyed "
+        "algorithms are left out of this answer.",
     ]
     same = blocks["operation"].isin(FORWARD) & (blocks["size"] == size) & (blocks["via"] == via)
     pairs = verdicts(blocks[same & blocks["name"].isin(rows["name"])])

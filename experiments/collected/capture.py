@@ -37,7 +37,7 @@ def block_traffic(seen: pd.DataFrame, windows: pd.DataFrame) -> pd.DataFrame:
 def parts(recording: Recording, host: Path) -> list[Part]:
     noted, seen = facts(host, "capture"), read_packets(host / FILE)
     summary = (
-        f"{host.name} saw {len(seen):,} packets and {seen['bytes'].sum():,} bytes on port "
+        f"{recording.title(host.name)} saw {len(seen):,} packets and {seen['bytes'].sum():,} bytes on port "
         f"{noted['port']}. Wireshark opens collected/{host.name}/{FILE}; unless the port is "
         "1883, choose Decode As and MQTT."
     )
@@ -56,5 +56,5 @@ def parts(recording: Recording, host: Path) -> list[Part]:
         "Measured; medians over blocks. All IP packets to and from the broker's port, with "
         "TCP's and MQTT's acknowledgements and the block's few control messages."
     )
-    title = f"On the wire per round trip, {host.name}"
+    title = f"On the wire per round trip, {recording.title(host.name)}"
     return [summary, Folded(title, [Table(f"capture-{host.name}", title, frame, columns, note)])]

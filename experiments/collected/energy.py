@@ -42,8 +42,9 @@ def per_message(recording: Recording, host: str, blocks: pd.DataFrame) -> list[P
     condition = frame.iloc[0][keys[1:]]
     first = frame[(frame[keys[1:]] == condition).all(axis=1)].set_index("contestant")
     dots = {host: first.sort_values("uj")[["uj", "uj_low", "uj_high"]]}
-    title = f"Energy per message, {host}: {condition['hop']}, {condition['size']:,} bytes"
-    table = Table(f"energy-{host}", f"Energy in every case, {host}", frame, columns, note)
+    name = recording.title(host)
+    title = f"Energy per message, {name}: {condition['hop']}, {condition['size']:,} bytes"
+    table = Table(f"energy-{host}", f"Energy in every case, {name}", frame, columns, note)
     return [
         charts.dots(f"energy-{host}", title, dots, "µJ"),
         Folded(table.title, [table]),
@@ -55,7 +56,8 @@ def section(recording: Recording, tabulate: Tabulate) -> Section:
         noted = facts(host, "energy")
         blocks = block_energy(recording.folder)
         blocks = blocks[blocks["host"] == host.name]
-        found: list[Part] = [f"{host.name}: {noted['meter']}, which measures {noted['covers']}."]
+        name = recording.title(host.name)
+        found: list[Part] = [f"{name}: {noted['meter']}, which measures {noted['covers']}."]
         found += [
             f"Unavailable for {count:,} of {len(blocks):,} blocks: {reason}."
             for reason, count in blocks["reason"].value_counts().items()
@@ -79,5 +81,5 @@ def _trace(recording: Recording, host: Path) -> list[Chart]:
     buckets = np.arange(len(samples)) * CHART_POINTS // len(samples)
     thinned = samples.assign(unix=samples["unix"] - start).groupby(buckets).mean().set_index("unix")
     note = f"Measured. The mean is {number(samples['watts'].mean())} W."
-    title = f"Power during the run, {host.name}"
+    title = f"Power during the run, {recording.title(host.name)}"
     return [charts.lines(f"power-{host.name}", title, thinned, "Seconds", "Watts", note)]

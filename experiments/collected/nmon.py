@@ -47,7 +47,7 @@ def _frame(names: list[str], rows: list[list[str]], seconds: dict[str, float]) -
     return frame.apply(pd.to_numeric, errors="coerce")
 
 
-def parts(_: Recording, host: Path) -> list[Part]:
+def parts(recording: Recording, host: Path) -> list[Part]:
     records = read_nmon(host / FILE)
     nodes = {pid: node for node, pid in facts(host, "nmon")["pids"].items()}
     # The first snapshot of CPU and network use covers the time before the recording.
@@ -60,14 +60,15 @@ def parts(_: Recording, host: Path) -> list[Part]:
         series.append(("Memory in use", "MiB, without caches", used.to_frame()))
     if (network := records.get("NET")) is not None:
         active = network.iloc[1:].loc[:, network.iloc[1:].max() > 0]
-        names = {name: name.removesuffix("-KB/s") for name in active.columns}
+        names = {key: key.removesuffix("-KB/s") for key in active.columns}
         series.append(("Network", "KiB/s", active.rename(columns=names)))
     if (top := records.get("TOP")) is not None:
         ours = top.assign(node=top["PID"].map(nodes)).rename_axis("second").reset_index()
         shares = ours.pivot_table("%CPU", "second", "node")
         series.append(("CPU by process", "% of one core, where nmon lists it", shares))
+    name = recording.title(host.name)
     drawn: list[Part] = [
-        charts.lines(f"nmon-{host.name}-{what}", f"{what}, {host.name}", frame, "Seconds", unit)
+        charts.lines(f"nmon-{host.name}-{what}", f"{what}, {name}", frame, "Seconds", unit)
         for what, unit, frame in series
         if len(frame) > 1 and not frame.empty
     ]

@@ -41,7 +41,7 @@ def read_counters(text: str) -> tuple[dict[str, float], bool]:
     return counts, user_only
 
 
-def parts(_: Recording, host: Path) -> list[Part]:
+def parts(recording: Recording, host: Path) -> list[Part]:
     rows: list[dict[str, object]] = []
     hidden = False
     for file in sorted(host.glob(f"{PREFIX}*.csv")):
@@ -56,4 +56,5 @@ def parts(_: Recording, host: Path) -> list[Part]:
         note += " Only user space was counted; kernel.perf_event_paranoid=1 adds the kernel."
     if frame["cycles"].isna().any():
         note += " This CPU, or its hypervisor, offers no hardware counters."
-    return [Table(f"perf-{host.name}", f"Counters, {host.name}", frame, columns, note)]
+    title = f"Counters, {recording.title(host.name)}"
+    return [Table(f"perf-{host.name}", title, frame, columns, note)]

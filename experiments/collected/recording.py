@@ -47,6 +47,12 @@ class Recording:
         """The folders of the hosts on which this collector worked."""
         return sorted(file.parent for file in self.folder.glob(f"collected/*/{collector}.json"))
 
+    def title(self, host: str) -> str:
+        """A host's own name where that tells it apart, since its folder's is a hash."""
+        names = {key: each.get("name") for key, each in self.run.get("machines", {}).items()}
+        name = names.get(host)
+        return name if name and list(names.values()).count(name) == 1 else host
+
     def failures(self, collector: str) -> dict[str, str]:
         """For each host on which this collector did not work, the reason."""
         reasons: dict[str, dict[str, str]] = self.run.get("collectors") or {}
@@ -61,7 +67,7 @@ class Recording:
                 parts += read(self, host)
             except (UserError, OSError) as error:
                 failures[host.name] = str(error)
-        return parts + [f"Unavailable on {host}: {why}." for host, why in failures.items()]
+        return parts + [f"Unavailable on {self.title(on)}: {why}." for on, why in failures.items()]
 
     def windows(self, host: str) -> pd.DataFrame:
         """When each block ran, by this host's clock. Idle periods may come more than once."""
