@@ -29,6 +29,7 @@ ROUGHNESS = 12  # The mean size of the recent jumps. This and the next have only
 FLAT = 13  # For how many blocks the value has not changed.
 SIDES = 14
 
+START_UP = 8  # Readings that are ignored, as a sensor's first ones are often wild.
 BLOCK = 16  # Readings. VALUE and JUMP are judged at each reading, the rest once a block.
 # In blocks:
 RECENT = 4
@@ -43,12 +44,15 @@ DAY, WEEK, ERA = 48, 7 * 48, 72  # In slots.
 ERAS = 6  # Records last this long: a week and more, so that weekends are remembered.
 SMOOTHING = 0.3  # The newest reading's weight in "the last few".
 HABIT = 0.25  # How far a record moves towards an event that is not the first of its kind.
+UNSETTLED = 5.0  # How many times its span a level that is still exploring may move.
 HUGE = 1e280  # Any sum of values up to this size is finite.
 NEVER = -math.inf
 
 # The state, in the order in which it is saved.
-COUNTS = "blocks era_blocks era_start flat outlier age calm slots slot slot_count".split()
-AMOUNTS = "smooth previous resolution slot_sum slot_step expected".split()
+COUNTS = (
+    "start_up blocks era_blocks era_start flat outlier age calm slots slot slot_count gap_block"
+).split()
+AMOUNTS = "smooth previous resolution unsettled slot_sum slot_step expected".split()
 LISTS = {
     **dict.fromkeys(("newest", "waiting", "peak", "last_peak", "bounds"), SIDES),
     **dict.fromkeys(("levels", "roughness"), RECENT),
@@ -62,7 +66,7 @@ HEADER = struct.Struct(f"<B{len(COUNTS)}q{len(AMOUNTS)}d")
 class Detector:
     def __init__(self, state: bytes = b"") -> None:
         self._block = array("d")  # Each reading's value, jump and distance from the profile.
-        self._blocks = self._flat = 0
+        self._start_up, self._blocks, self._flat = START_UP, 0, 0
         self._smooth = self._previous = 0.0
         self._levels, self._roughness = _filled(0.0, RECENT), _filled(0.0, RECENT)
         self._resolution = math.inf  # The smallest step seen.
@@ -72,6 +76,7 @@ class Detector:
         self._eras = _filled(NEVER, ERAS * SIDES)  # The records of each, the present one first.
         self._era_blocks = self._era_start = 0
         self._growth = _filled(0.0, 2)  # By how much LONG_LEVEL has been beating its records.
+        self._unsettled = UNSETTLED  # Fades while it sets none.
         self._bounds = _filled(math.inf, SIDES)
 
         self._age = self._calm = 0  # In blocks. There is an event while `calm` counts down.
@@ -80,7 +85,7 @@ class Detector:
         self._last_peak = _filled(NEVER, SIDES)  # Of the last event that passed that bound.
 
         self._profile = _filled(math.nan, DAY)
-        self._slots = self._slot = self._slot_count = 0
+        self._slots = self._slot = self._slot_count = self._gap_block = 0
         self._slot_sum = self._slot_step = 0.0
         self._expected = math.nan
         if state:
@@ -92,7 +97,8 @@ class Detector:
             values = [max(-HUGE, min(value, HUGE)) for value in values]
         alarms: list[int] = []
         block = self._block.tolist()
-        start = 0
+        start = min(self._start_up, len(values))
+        self._start_up -= start
         while start < len(values):
             end = min(len(values), start + BLOCK - len(block) // 3)
             high, low, up, down = self._bounds[:4]
@@ -113,6 +119,8 @@ class Detector:
                     if self._disturb() or (leap and number - self._outlier > BLOCK):
                         alarms.append(index)
                     self._outlier = number
+                    if not down <= jump <= up:  # A wild value must not linger in the mean.
+                        smooth = value
             self._smooth, start = smooth, end
             if len(block) == 3 * BLOCK:
                 if self._judge(self._traits(block[::3], block[1::3], block[2::3])):
@@ -125,6 +133,8 @@ class Detector:
         """Moves to another half hour, and says whether a gap lies between."""
         step, longest = abs(slot - self._slot), 2 + 4 * self._slot_step
         gap = not self._slot_count or step > longest
+        if gap:
+            self._gap_block = self._blocks
         if self._slot_count:
             self._slot_step += 0.2 * (min(step, longest) - self._slot_step)
             self._slots += 1 if gap else step
@@ -155,7 +165,8 @@ class Detector:
         if not self._blocks:
             self._levels, self._roughness = _filled(level, RECENT), _filled(roughness, RECENT)
             self._previous = values[0]
-        shift = level - sum(self._levels) / RECENT
+        unbroken = self._blocks - self._gap_block > RECENT  # A gap in time is no shift.
+        shift = level - sum(self._levels) / RECENT if unbroken else 0.0
         self._levels[self._blocks % RECENT] = level
         self._roughness[self._blocks % RECENT] = roughness
         long_level, season = sum(self._levels) / RECENT, sum(odd) / BLOCK
@@ -204,17 +215,22 @@ class Detector:
             for side, (peak, bound, record) in sides:
                 if peak > bound:
                     again, self._last_peak[side] = min(peak, self._last_peak[side]), peak
-                    habit = record + HABIT * (again - record)
+                    habit = record + min(HABIT * (again - record), 2 * (bound - record))
                     self._waiting[side] = max(self._waiting[side], habit)
         self._peak = _filled(NEVER, SIDES)
         self._learn()
 
     def _learn(self) -> None:
         """Turns the extremes that have waited into records, and sets the bounds from them."""
-        for side in (0, 1):
-            if (record := max(self._eras[LONG_LEVEL + side :: SIDES])) > NEVER:
+        self._unsettled *= 0.8
+        levels = self._records()[LONG_LEVEL : LONG_LEVEL + 2]
+        for side, record in enumerate(levels):
+            if record > NEVER:
                 growth = max(0.0, self._waiting[LONG_LEVEL + side] - record)
                 self._growth[side] += 0.2 * (growth - self._growth[side])
+                if growth:
+                    share = growth / (growth + sum(levels))
+                    self._unsettled = max(self._unsettled, UNSETTLED * share)
         over = self._era_blocks >= SHORTEST_ERA and self._slots - self._era_start >= ERA
         if over or self._era_blocks >= LONGEST_ERA:
             self._eras = _filled(NEVER, SIDES) + self._eras[:-SIDES]
@@ -224,14 +240,16 @@ class Detector:
         if self._blocks >= WARM_UP:
             records = self._records()
             pairs = zip(records, self._margins(records), strict=True)
-            self._bounds = array("d", [r + margin if r > NEVER else math.inf for r, margin in pairs])
+            self._bounds = array(
+                "d", [r + margin if r > NEVER else math.inf for r, margin in pairs]
+            )
 
     def _margins(self, records: list[float]) -> list[float]:
         """By how much each record must be beaten. Each term is a way in which normal data does."""
         span = {trait: records[trait] + records[trait + 1] for trait in range(0, ROUGHNESS, 2)}
         swing, wander, noise = 0.08 * span[VALUE], 0.2 * span[SHIFT], records[ROUGHNESS]
-        # Until a day has passed, the level may be anywhere in its daily swing.
-        unseen = 0.0 if self._slots >= DAY else span[LONG_LEVEL] / (1 + self._blocks / 1000)
+        # Until a day has passed, a level that keeps moving on may be in its daily swing.
+        unseen = 0.0 if self._slots >= DAY else self._unsettled * span[LONG_LEVEL]
         margins = [0.0] * SIDES
         for side in (0, 1):
             jump = max(records[JUMP + side], 0.5 * records[JUMP + 1 - side])

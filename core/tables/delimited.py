@@ -1,33 +1,23 @@
-"""Delimited text: its separator, its header among titles and units, and its rows."""
+"""Delimited text: its separator, its quotes and its rows."""
 
 import csv
 import re
 from collections import Counter
 from contextlib import suppress
-from functools import lru_cache
 from itertools import pairwise, repeat, takewhile
-from statistics import multimode
 
 from ..errors import UserError
-from .dates import is_clock, is_date
-from .names import distinct, is_time_name
-from .numbers import is_missing, read_number
-from .records import COMMENT, MAX_CELL_LINES, MAX_COLUMNS, Cells, NoRecords
+from .header import TELLING_ROWS, Header, Row, kind
+from .numbers import is_missing
+from .records import COMMENT, MAX_CELL_LINES, MAX_COLUMNS, Cells
 
 ONE_COLUMN = "\n"
 SEPARATORS = ("\t", ";", "|", ",", " ", ONE_COLUMN)  # The first of equally good ones wins.
-TELLING_LINES = 40
 SUMMARY_ROWS = frozenset(
     spelling
     for word in ("total", "totals", "sum", "average", "mean")
     for spelling in (word, word.title(), word.upper(), f"{word.title()}:")
 )
-UNIT = re.compile(
-    r"[(\[].*[)\]]|.*[°%/].*|[Dd]eg.*|[kmµuh]?(?:[CFKVAWsmg]|Pa|bar|Wh|Hz)|pp[mb]|lu?x"
-    r"|Volts|RN|Avg|Smp|Tot"
-)
-
-Row = list[str]
 
 
 def split_line(line: str, separator: str) -> Row:
@@ -63,31 +53,20 @@ def _row_at(texts: list[str], index: int, separator: str, width: int | None) -> 
     return split_line(texts[index].replace('"', ""), separator), 1
 
 
-@lru_cache(maxsize=256)
-def _kind(cell: str) -> str:
-    if is_missing(cell):
-        return "missing"
-    if (number := read_number(cell)) and not number.unit:
-        return "number"
-    if is_date(cell) or is_clock(cell):
-        return "time"
-    return "number" if number else "text"
-
-
 def _choose_separator(sample: list[str]) -> str:
     """The separator that leaves the least text that is neither a number nor a time."""
     if hint := re.fullmatch(r'"?sep=(.)"?\W*', sample[0], re.I):
         return hint[1]
     lines = [line for line in sample if line.strip() and not COMMENT.match(line)]
     body = [line for line in lines if re.search(r"\d", line)]
-    body = body[len(body) // 2 :][-TELLING_LINES:]
+    body = body[len(body) // 2 :][-TELLING_ROWS:]
 
     def leftover(separator: str) -> int:
         rows = [_row_at([line], 0, separator, None)[0][:256] for line in body]
         if separator != ONE_COLUMN and 2 * sum(len(row) > 1 for row in rows) < len(rows):
             return 1 << 60
         cells = (cell.strip() for row in rows for cell in row)
-        text = sum(len(cell) + 1 for cell in cells if _kind(cell) == "text")
+        text = sum(len(cell) + 1 for cell in cells if kind(cell) == "text")
         # Spaces also stand inside times, names and numbers with units.
         return 2 * text if separator == " " else text
 
@@ -95,7 +74,7 @@ def _choose_separator(sample: list[str]) -> str:
     if best in ", " and leftover(ONE_COLUMN) <= leftover(best):
         # 12,5 is one number if its column has one name, or if 13 stands among its like.
         firsts = [split_line(line.replace('"', ""), best)[0] for line in body]
-        header = [*takewhile(lambda line: _kind(line) == "text", lines)][-1:]
+        header = [*takewhile(lambda line: kind(line) == "text", lines)][-1:]
         row_names = header and _counts_up(firsts)
         if any(best not in line.strip() for line in header or body) and not row_names:
             return ONE_COLUMN
@@ -107,134 +86,29 @@ def _counts_up(cells: list[str]) -> bool:
     return len(numbers) == len(cells) > 1 and all(b - a == 1 for a, b in pairwise(numbers))
 
 
-def _trimmed(row: Row) -> Row:
-    return row[: max((n for n, cell in enumerate(row, 1) if cell.strip()), default=0)]
-
-
 class Delimited:
     def __init__(self, sample: list[str], separator: str | None) -> None:
         self.separator: str | None = separator or _choose_separator(sample)
         self._separator = self.separator
-        rows: dict[int, Row] = {}  # By their first line.
-        ends: dict[int, int] = {}
-        index = 0
-        while index < len(sample):
-            row, used = _row_at(sample, index, self._separator, None)
-            if "".join(row).strip() and not COMMENT.match(sample[index]):
-                rows[index], ends[index] = row, index + used
-            index += used
-        if any(len(row) > MAX_COLUMNS for row in rows.values()):
-            raise UserError(f"has more than {MAX_COLUMNS:,} columns")
-        body = [row for row in rows.values() if any(_kind(c) in ("number", "time") for c in row)]
-        if not body:
-            raise NoRecords("has no rows of numbers")
-        body = body[len(body) // 2 :][-TELLING_LINES:]
-        width = max(multimode(map(len, body)))
-        self._kinds = [self._column_kind(body, column) for column in range(width)]
-        first = next((index for index, row in rows.items() if self._is_record(row)), None)
-        if first is None:
-            raise NoRecords("has no rows of numbers")
-        header, line = self._find_header(rows, first)
-        header = header or self._commented_header(sample[:first])
-        # Rows of units follow a header; a record with a faulty cell is not one of them.
-        self.start = next(
-            index
-            for index, row in rows.items()
-            if index > line and (self._has_data(row) or all(map(is_missing, row)))
-        )
-        records = [row for index, row in rows.items() if index >= self.start]
-        self.names = distinct(self._align(header, body, records))
+        rows: dict[int, Row] = {}
+        comments: dict[int, Row] = {}
+        line = 0
+        while line < len(sample):
+            text, used = sample[line], 1
+            if not COMMENT.match(text):
+                row, used = _row_at(sample, line, self._separator, None)
+                if len(row) > MAX_COLUMNS:
+                    raise UserError(f"has more than {MAX_COLUMNS:,} columns")
+                if "".join(row).strip():
+                    rows[line] = row
+            elif not re.search("[:=]", text):  # numpy and gnuplot put the header in a comment.
+                row, _ = _row_at([text.lstrip(" #/")], 0, self._separator, None)
+                if len(row) > 1 or len(text.split()) <= 2:
+                    comments[line] = row
+            line += used
+        header = Header(rows, comments, self._separator)
+        self.names, self.start, self._kinds = header.names, header.start, header.kinds
         self._width = len(self.names)
-
-    @staticmethod
-    def _column_kind(rows: list[Row], column: int) -> str:
-        kinds = Counter(_kind(row[column]) for row in rows if column < len(row))
-        del kinds["missing"]
-        return max(("number", "time", "text"), key=kinds.__getitem__) if kinds else "missing"
-
-    def _fits(self, row: Row) -> list[bool]:
-        """For each filled cell where a number or a time belongs: whether it is one."""
-        pairs = zip(map(_kind, row), self._kinds, strict=False)
-        return [
-            kind == wanted
-            for kind, wanted in pairs
-            if wanted in ("number", "time") and kind != "missing"
-        ]
-
-    def _has_data(self, row: Row) -> bool:
-        return any(self._fits(row))
-
-    def _is_record(self, row: Row) -> bool:
-        if len(row) > 1 and row == ["", *map(str, range(len(row) - 1))]:  # As pandas numbers them.
-            return False
-        fits = self._fits(row)
-        timed = any(
-            _kind(cell) == "time" == kind for cell, kind in zip(row, self._kinds, strict=False)
-        )
-        return 2 * len(row) > len(self._kinds) and bool(fits) and (all(fits) or (timed and fits[0]))
-
-    def _find_header(self, rows: dict[int, Row], first: int) -> tuple[Row, int]:
-        """The row that best names the columns, and its line. Without one, [] and -1."""
-        width = len(self._kinds)
-
-        def merit(index: int) -> tuple[bool, int, int]:
-            names = {cell.strip() for cell in rows[index] if _kind(cell) == "text"}
-            worth = sum(not UNIT.fullmatch(name) for name in names) + any(map(is_time_name, names))
-            return len(_trimmed(rows[index])) <= width, worth, index
-
-        def may_name(row: Row) -> bool:
-            wide = len(row) >= width or (len(row) == width - 1 and not self._has_data(row))
-            faulty_record = 2 * sum(self._fits(row)) > width and not is_time_name(row[0]) and row[0]
-            return wide and not faulty_record and not all(map(is_missing, row))
-
-        above = [index for index, row in rows.items() if index < first and may_name(row)]
-        if not above and self._kinds[0] == "text":  # Details like "Interval,5" pass for records.
-            later = [index for index in rows if first < index < first + TELLING_LINES]
-            above = [i for i in later[:-1] if set(map(_kind, rows[i])) == {"text"}][:1]
-            above = [index for index in above if len(set(rows[index])) == width]
-        if not above:
-            return [], -1
-        line = max(above, key=merit)
-        return rows[line], line
-
-    def _commented_header(self, lines: list[str]) -> Row:
-        for line in reversed(lines):
-            if COMMENT.match(line) and not re.search("[:=]", line):
-                row = _row_at([line.lstrip(" #/")], 0, self._separator, None)[0]
-                if len(row) == len(self._kinds) and (len(row) > 1 or len(line.split()) <= 2):
-                    return row
-        return []
-
-    def _align(self, header: Row, body: list[Row], records: list[Row]) -> Row:
-        """A name, perhaps empty, for every column."""
-        width = len(self._kinds)
-        if len(header) == width - 1 and header and self._kinds[-1] != "missing":
-            times = [n for n, kinds in enumerate(pairwise(self._kinds)) if set(kinds) == {"time"}]
-            if times and self._separator == " ":  # One name for a date and its clock time.
-                return [*header[: times[0] + 1], "", *header[times[0] + 1 :]]
-            firsts = [row[0].strip() for row in body]
-            row_names = len(set(firsts)) == len(firsts) and (
-                not any(map(is_time_name, header))
-                if self._kinds[0] == "time"
-                else self._kinds[0] == "text" or all(map(str.isdecimal, firsts))
-            )
-            if self._kinds[0] == "time" and len(header) == 1 and " " in header[0].strip():
-                header = []  # A title.
-            elif row_names and (self._kinds[0] != "number" or firsts == sorted(firsts, key=int)):
-                return ["rownames", *header]  # As R writes them.
-            elif len(header) == 1:
-                header = []
-            else:
-                raise UserError(
-                    f"has {len(header)} names in its header but {width} cells in rows like "
-                    f"{self._separator.join(body[0])[:80]!r}: "
-                    "is the decimal mark also the separator?"
-                )
-        if not header:
-            width = max(width, *map(len, records[: len(records) // 2 + 1]))
-            if self._kinds.count("number") == 1 and width == len(self._kinds):
-                return ["value" if kind == "number" else "" for kind in self._kinds]
-        return header + [""] * (width - len(header))
 
     def split(self, lines: list[str], count: int, skipped: Counter[str]) -> tuple[Cells, int]:
         texts = lines[:count]
@@ -277,21 +151,26 @@ class Delimited:
             if COMMENT.match(texts[index]):
                 index += 1
                 continue
+            text = texts[index].replace("\t", " ")
             row, used = _row_at(texts, index, self._separator, width)
             index += used
             if not "".join(row).strip():
                 continue
-            if "".join(row[width:]).strip():
+            # Between spaces, an empty cell leaves only a wider gap.
+            holed = self._separator == " " and len(row) < width and "  " in text.strip()
+            if holed and '"' not in text and len(text.split(" ")) == width:
+                rows.append(text.split(" "))
+            elif holed:
+                skipped["too few cells"] += 1
+            elif "".join(row[width:]).strip():
                 skipped["too many cells"] += 1
             elif row[0] in SUMMARY_ROWS and self._is_summary(row):
                 skipped["summary row"] += 1
-            elif len(row) < width and self._separator == " " and not self._is_record(row):
-                skipped["too few cells"] += 1
             else:
                 rows.append(row[:width] + [""] * (width - len(row)))
         return rows, index
 
     def _is_summary(self, row: Row) -> bool:
         """In a column of names, "total" may be one of them, unless the times are left out."""
-        times = [cell for cell, kind in zip(row, self._kinds, strict=False) if kind == "time"]
+        times = [cell for cell, held in zip(row, self._kinds, strict=False) if held == "time"]
         return self._kinds[0] != "text" or all(map(is_missing, times))

@@ -52,6 +52,7 @@ class JsonLines:
 
     def __init__(self, sample: list[str]) -> None:
         self.names: list[str] = []  # Grows, as a key may first appear in any record.
+        self._taken: set[str] = set()
         self._keys: dict[str, str] = {}
         lines = [line.strip() for line in sample if line.strip() and not COMMENT.match(line)]
         if lines[0].startswith("[{") or not any(map(_record, lines)):
@@ -89,7 +90,8 @@ class JsonLines:
         if len(self.names) == MAX_COLUMNS:
             raise UserError(f"has more than {MAX_COLUMNS:,} different keys")
         name = fit_name(key)
-        if not name or name in self.names:
+        if not name or name in self._taken:
             name += f".{len(self.names) + 1}"
         self._keys[key] = name
+        self._taken.add(name)
         self.names.append(name)

@@ -30,7 +30,7 @@ LABEL_NAMES = frozenset(
     "sensor device node mote station channel year month day hour minute second weekday epoch "
     "date time".split()
 )
-COUNTER_WORDS = frozenset("n no nr num number reading record sample entry line i x column".split())
+COUNTER_WORDS = frozenset("n no nr num number reading record sample entry line i".split())
 UNIT_IN_NAME = re.compile(r"\s*[(\[].*[)\]]\s*$")
 
 
@@ -43,6 +43,10 @@ def is_time_name(name: str) -> bool:
     return not TIME_WORDS.isdisjoint(words(name))
 
 
+def is_unnamed(name: str) -> bool:
+    return words(name) in ([], ["column"])
+
+
 def is_label(name: str, cells: Sequence[str], first: bool) -> bool:
     """Whether a column of numbers is a row number, an id or the like."""
     said = words(name)
@@ -51,7 +55,7 @@ def is_label(name: str, cells: Sequence[str], first: bool) -> bool:
     whole = [cell.strip().removesuffix(".0") for cell in cells]
     numbers = [int(cell) for cell in whole if cell.isdecimal() and len(cell) < 19]
     steps = sum(after - before == 1 for before, after in pairwise(numbers))
-    named_so = not said or said[-1] in COUNTER_WORDS
+    named_so = is_unnamed(name) or said[-1] in COUNTER_WORDS
     return (
         steps >= 0.8 * (len(cells) - 1) and steps >= (1 if named_so else 10) and (named_so or first)
     )

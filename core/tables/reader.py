@@ -10,7 +10,7 @@ from ..errors import UserError
 from .delimited import Delimited
 from .json_lines import JsonLines, is_json
 from .lines import Lines
-from .names import find, is_label, listed, require
+from .names import find, is_label, is_unnamed, listed, require
 from .numbers import (
     Numbers,
     assumed_decimal,
@@ -99,25 +99,20 @@ class Reader:
                 self._take(column, column, cells[column])
 
     def _measurements(self, columns: list[str], cells: Cells) -> list[str]:
-        numeric = [name for name in columns if holds_numbers(self._present(cells[name]))]
+        present = {name: self._present(cells[name]) for name in columns}
+        numeric = {name for name in columns if holds_numbers(present[name])}
         # A sensor may begin to report after the first lines.
-        more_to_come = self.lines.full or not self.lines.ended or len(self._ahead) > SAMPLE_LINES
-        blank = [
-            name
-            for name in columns
-            if more_to_come and not self._present(cells[name]) and not name.startswith("column")
-        ]
+        more = len(self.lines.peek(SAMPLE_LINES + 1)) > SAMPLE_LINES or not self.lines.ended
+        blank = {name for name in columns if more and not (present[name] or is_unnamed(name))}
         first = self.layout.names[0]
         found = [
-            n for n in columns if n in numeric + blank and not is_label(n, cells[n], n == first)
+            name
+            for name in columns
+            if (name in numeric or name in blank) and not is_label(name, cells[name], name == first)
         ]
-        if self.chosen or any(name in numeric for name in found):
+        if self.chosen or len(numeric) != 1 or not numeric.isdisjoint(found):
             return found
-        return found + (numeric if len(numeric) == 1 else [])
-
-    @property
-    def _ahead(self) -> list[str]:
-        return self.lines.peek(SAMPLE_LINES + 1)
+        return [*numeric, *found]  # The only numbers, whatever they look like.
 
     def _present(self, cells: Sequence[str]) -> list[str]:
         missing = self._settings.missing

@@ -13,7 +13,7 @@ from statistics import median_low
 from ..errors import UserError
 from . import dates
 from .dates import DAY, EPOCH, HOUR, MINUTE, SECOND, is_clock, is_date
-from .names import CALENDAR_WORDS, TIME_WORDS, is_time_name, listed, require, words
+from .names import CALENDAR_WORDS, TIME_WORDS, is_time_name, is_unnamed, listed, require, words
 from .numbers import Numbers, holds_numbers, is_missing, telling
 from .records import Cells
 from .settings import TableSettings
@@ -66,7 +66,7 @@ def _counts_time(name: str, cells: Sequence[str], first: bool) -> bool:
     steps = Counter((after > before) - (after < before) for before, after in pairwise(values))
     steady = min(steps[1], steps[-1]) <= 0.2 * len(values)
     if _epoch_unit(median_low(values)):
-        return is_time_name(name) or said == ["t"] or (steady and said in ([], ["column"]))
+        return is_time_name(name) or said == ["t"] or (steady and is_unnamed(name))
     if said[:1] == ["t"]:  # Or a temperature.
         return steps[1] > 0 == steps[-1] and (values[0] == 0 or said[-1] in EPOCH_UNITS)
     return steady and is_time_name(name) and all(w in TIME_WORDS or w in UNITS for w in said)
