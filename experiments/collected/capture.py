@@ -7,21 +7,29 @@ import pandas as pd
 
 from ...core.collectors.capture import FILE, packets
 from ...core.errors import UserError
+from ...core.lab import CONTROLLER
 from ..report.parts import Column, Folded, Part, Table
 from .recording import Recording, facts
 
 MAGIC = bytes.fromhex("d4c3b2a1")  # Little-endian, in microseconds.
 LINK_HEADER_BYTES = {113: 16, 276: 20}  # Linux's stand-ins for the real link header.
+HEAD_BYTES = 256  # Enough for all headers and a topic.
+# Under TLS the controller's messages look like any other; among this many they add about 1%.
+LEAST_TLS_MESSAGES = 200
 
 
 def read_packets(file: Path) -> pd.DataFrame:
-    """Each packet's time, and its length from the IP header on."""
+    """Each packet's time, and its length from the IP header on, and whether it steers the run."""
     pcap = file.read_bytes()
     header = LINK_HEADER_BYTES.get(int.from_bytes(pcap[20:24], "little"))
     if not pcap.startswith(MAGIC) or header is None:
         raise UserError(f"{file} is not a capture that cipherhop made")
-    rows = [(time, length - header) for time, length, _, _ in packets(pcap)]
-    return pd.DataFrame(rows, columns=["unix", "bytes"]).sort_values("unix")
+    topic = f"/{CONTROLLER}".encode()
+    rows = [
+        (time, length - header, pcap.find(topic, start, min(end, start + HEAD_BYTES)) >= 0)
+        for time, length, start, end in packets(pcap)
+    ]
+    return pd.DataFrame(rows, columns=["unix", "bytes", "control"]).sort_values("unix")
 
 
 def block_traffic(seen: pd.DataFrame, windows: pd.DataFrame) -> pd.DataFrame:
@@ -43,18 +51,25 @@ def parts(recording: Recording, host: Path) -> list[Part]:
     )
     if noted["dropped"] != 0:
         return [summary, "Bytes per message are unavailable: the capture missed packets."]
-    blocks = block_traffic(seen, recording.windows(host.name))
+    blocks = block_traffic(seen[~seen["control"].astype(bool)], recording.windows(host.name))
     if noted["cut_short"]:
         blocks = blocks[blocks["end_unix"] <= seen["unix"].max()]
         summary += " The file reached its size limit, so later blocks are missing."
-    blocks = blocks.merge(recording.cases, on="block").query("messages > 0")
-    each = blocks[["packets", "bytes"]].div(blocks["messages"], axis=0)
+    # One port is captured: that of the experiment's first transport.
+    transport = (*recording.run["settings"]["transports"], *recording.cases["transport"], "")[0]
+    least = LEAST_TLS_MESSAGES if transport == "tls" else 1
+    blocks = blocks.merge(recording.cases, on="block")
+    blocks = blocks[(blocks["transport"] == transport) & (blocks["messages"] >= least)]
+    if blocks.empty:
+        return [summary, f"Bytes per message are unavailable: a block needs {least} messages."]
+    share = blocks["block"].map(recording.counted) / blocks["messages"]
+    each = blocks[["packets", "bytes"]].mul(share, axis=0)
     cases = [blocks[column.key] for column in recording.keys]
     frame = each.groupby(cases, sort=False).median().reset_index()
     columns = [*recording.keys, Column("packets", "Packets"), Column("bytes", "Bytes")]
     note = (
         "Measured; medians over blocks. All IP packets to and from the broker's port, with "
-        "TCP's and MQTT's acknowledgements and the block's few control messages."
+        "TCP's and MQTT's acknowledgements: each message passes twice, in and out."
     )
     title = f"On the wire per round trip, {recording.title(host.name)}"
     return [summary, Folded(title, [Table(f"capture-{host.name}", title, frame, columns, note)])]

@@ -65,7 +65,7 @@ def parts(recording: Recording, host: Path) -> list[Part]:
     if (top := records.get("TOP")) is not None:
         ours = top.assign(node=top["PID"].map(nodes)).rename_axis("second").reset_index()
         shares = ours.pivot_table("%CPU", "second", "node")
-        series.append(("CPU by process", "% of one core, where nmon lists it", shares))
+        series.append((f"CPU of {', '.join(nodes.values())}", "% of one core", shares))
     name = recording.title(host.name)
     drawn: list[Part] = [
         charts.lines(f"nmon-{host.name}-{what}", f"{what}, {name}", frame, "Seconds", unit)

@@ -80,4 +80,6 @@ def energy_by(blocks: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
 def _of_host(recording: Recording, host: Path) -> pd.DataFrame:
     spent = integrate(read_power(host), recording.windows(host.name))
     idle = spent.loc[spent["block"] == IDLE, "watts"].mean()
-    return spent[spent["block"] != IDLE].assign(host=host.name, idle_watts=idle)[COLUMNS]
+    busy = spent[spent["block"] != IDLE]
+    joules = busy["joules"] * busy["block"].map(recording.counted)
+    return busy.assign(host=host.name, joules=joules, idle_watts=idle)[COLUMNS]

@@ -37,6 +37,12 @@ class Recording:
         text = ("contestant", "hop", *LINK)
         return read_csv(self.folder / "blocks.csv", text, ("block", "size", "messages"))
 
+    @cached_property
+    def counted(self) -> "pd.Series[float]":
+        """By block, the share of its work that is counted: its window holds a warm-up too."""
+        messages = self.blocks[self.blocks["block"] != IDLE].set_index("block")["messages"]
+        return messages / (messages + self.run.get("settings", {}).get("warmup", 0))
+
     @property
     def keys(self) -> list[Column]:
         """The columns of `cases` that tell them apart."""

@@ -1,4 +1,5 @@
 import json
+import struct
 
 import numpy as np
 import pandas as pd
@@ -7,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cipherhop.core.collectors.nmon import shareable
+from cipherhop.experiments import runfolder
 from cipherhop.experiments.collected import block_energy, sections
 from cipherhop.experiments.collected.capture import block_traffic
 from cipherhop.experiments.collected.nmon import read_nmon
@@ -104,6 +106,31 @@ def test_packets_are_counted_within_their_block():
     ]
 
 
+@pytest.mark.parametrize(("transport", "expected"), [("tcp", [[1, 100]]), ("tls", [])])
+def test_wire_bytes_leave_out_control_warm_up_and_other_ports(tmp_path, transport, expected):
+    write_run(tmp_path, settings={"warmup": 250, "transports": [transport]})
+    host = tmp_path / "collected/pi"
+    note(host, "capture", port=1883, dropped=0, cut_short=False)
+
+    def packet(topic):
+        header = struct.pack("<IIII", START + PI_CLOCK + 2, 500, 116, 116)
+        return header + topic.center(116)
+
+    start = struct.pack("<IHHiIII", 0xA1B2C3D4, 2, 4, 0, 0, 2048, 113)
+    body = packet(b"lab/gateway/publisher") * 1250 + packet(b"lab/controller/fog") * 99
+    (host / "broker.pcap").write_bytes(start + body)
+    tables = [part for part in Report("", sections(tmp_path)).parts() if isinstance(part, Table)]
+    assert [
+        row for t in tables for row in t.frame[["packets", "bytes"]].values.tolist()
+    ] == expected
+
+
+def test_a_warm_ups_energy_is_not_charged_to_the_messages(tmp_path):
+    metered(tmp_path, 0.02)
+    runfolder.update(tmp_path, settings={"warmup": 500})
+    assert list(block_energy(tmp_path)["joules"][:2]) == pytest.approx([2, 2], rel=1e-3)
+
+
 def test_nmon_13g(shared):
     records = read_nmon(shared / "data/linux_x86_120s.nmon")
     for column, expected in [
@@ -124,7 +151,7 @@ def test_nmon_16_across_midnight_and_cut_short(tmp_path):
     records = read_nmon(host / "host.nmon")
     assert records["CPU_ALL"]["Steal%"].to_dict() == {0: 0, 1: 5, 2: 0}
     assert records["TOP"][["PID", "%CPU"]].values.tolist() == [[42, 31], [42, 35]]
-    assert "CPU by process, pi" in page_of(tmp_path)
+    assert "CPU of gateway, pi" in page_of(tmp_path)
 
 
 def test_perf_never_reports_a_missing_count_as_zero():
