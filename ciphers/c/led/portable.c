@@ -24,12 +24,14 @@ typedef CH_ROM uint32_t round_tables[4][PAIR_ENTRIES];
 #define SUBSTITUTE(x, shift) BOX(SBOX, x) << shift
 #define UNSUBSTITUTE(x, shift) BOX(INVERSE_SBOX, x) << shift
 #define ROW_TABLE(f, column) PAIR_TABLE(f, column##0, column)
+/* Row 2 always has its nibbles swapped, which its table does for nothing. */
+#define SWAPPING_TABLE(f, column) PAIR_TABLE(f, column, column##0)
 
 /* The columns of MixColumnsSerial and of its inverse, with row 0 in the lowest byte. */
 static round_tables forward = {ROW_TABLE(MIX, 0x20B0804), ROW_TABLE(MIX, 0x20E0601),
-                               ROW_TABLE(MIX, 0xF0A0502), ROW_TABLE(MIX, 0xB090602)};
+                               SWAPPING_TABLE(MIX, 0xF0A0502), ROW_TABLE(MIX, 0xB090602)};
 static round_tables backward = {ROW_TABLE(UNMIX, 0xD07030C), ROW_TABLE(UNMIX, 0x906080C),
-                                ROW_TABLE(UNMIX, 0x902040D), ROW_TABLE(UNMIX, 0xD0E0504)};
+                                SWAPPING_TABLE(UNMIX, 0x902040D), ROW_TABLE(UNMIX, 0xD0E0504)};
 static CH_ROM uint8_t sbox[PAIR_ENTRIES] = PAIR_TABLE(SUBSTITUTE, 4, 0);
 static CH_ROM uint8_t inverse_sbox[PAIR_ENTRIES] = PAIR_TABLE(UNSUBSTITUTE, 4, 0);
 
@@ -51,7 +53,7 @@ static CH_ROM uint32_t constants[] = ROUND_CONSTANTS(PLAIN);
 static CH_ROM uint32_t unmixed_constants[] = ROUND_CONSTANTS(UNMIXED);
 
 CH_INLINE nibble_row row_of(grid x, int row) {
-    return (nibble_row){(uint8_t)(x.even >> 8 * row), (uint8_t)(x.odd >> 8 * row)};
+    return (nibble_row){ch_byte(x.even, row), ch_byte(x.odd, row)};
 }
 
 CH_INLINE grid xor_grids(grid a, grid b) {
@@ -73,7 +75,7 @@ static grid load_grid(const uint8_t *bytes) {
 }
 
 CH_INLINE grid row_share(grid x, round_tables tables, int row, int direction) {
-    const nibble_row cells = rotate_row_left(row_of(x, row), row * direction);
+    const nibble_row cells = rotate_row_left(row_of(x, row), row % 2 * row * direction);
     return (grid){PAIR_LOOKUP(tables[row], cells.even), PAIR_LOOKUP(tables[row], cells.odd)};
 }
 
@@ -89,6 +91,7 @@ static uint32_t unmix_word(uint32_t word) {
     uint32_t unmixed = 0;
     for (int row = 0; row < 4; row++, word >>= 8) {
         uint8_t cells = PAIR_LOOKUP(sbox, word);
+        cells = row == 2 ? swap_nibbles(cells) : cells;
         unmixed ^= PAIR_LOOKUP(backward[row], cells);
     }
     return unmixed;

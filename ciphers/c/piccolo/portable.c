@@ -28,8 +28,8 @@ CH_INLINE uint32_t exchange_high_bytes(uint32_t x) {
 
 /* F on both words, with the low bytes exchanged, as they are in the stored round key. */
 CH_INLINE uint32_t round_function(uint32_t x, uint32_t round_key) {
-    const uint16_t left = PAIR_LOOKUP(mix_high, x >> 24) ^ PAIR_LOOKUP(mix_low, x >> 16);
-    const uint16_t right = PAIR_LOOKUP(mix_high, x >> 8) ^ PAIR_LOOKUP(mix_low, x);
+    const uint16_t left = PAIR_LOOKUP(mix_high, x >> 24) ^ PAIR_LOOKUP(mix_low, ch_byte(x, 2));
+    const uint16_t right = PAIR_LOOKUP(mix_high, ch_byte(x, 1)) ^ PAIR_LOOKUP(mix_low, x);
     const uint16_t high = (uint16_t)PAIR_LOOKUP(sbox, left >> 8) << 8 | PAIR_LOOKUP(sbox, right);
     const uint16_t low = (uint16_t)PAIR_LOOKUP(sbox, right >> 8) << 8 | PAIR_LOOKUP(sbox, left);
     return ((uint32_t)high << 16 | low) ^ round_key;

@@ -68,8 +68,8 @@ CH_INLINE state shift_rows(state x, int inverse) {
 
 CH_INLINE uint32_t mix_columns(uint32_t x, CH_ROM uint16_t (*high)[PAIR_ENTRIES],
                                CH_ROM uint16_t (*low)[PAIR_ENTRIES]) {
-    const uint16_t first = PAIR_LOOKUP(high[0], x >> 24) ^ PAIR_LOOKUP(high[1], x >> 16);
-    const uint16_t second = PAIR_LOOKUP(low[0], x >> 8) ^ PAIR_LOOKUP(low[1], x);
+    const uint16_t first = PAIR_LOOKUP(high[0], x >> 24) ^ PAIR_LOOKUP(high[1], ch_byte(x, 2));
+    const uint16_t second = PAIR_LOOKUP(low[0], ch_byte(x, 1)) ^ PAIR_LOOKUP(low[1], x);
     return (uint32_t)first << 16 | second;
 }
 
@@ -78,8 +78,8 @@ CH_INLINE state substitute_and_mix(state x, column_tables tables) {
 }
 
 CH_INLINE uint32_t unsubstitute_word(uint32_t x) {
-    const uint8_t bytes[] = {PAIR_LOOKUP(inverse_sbox, x), PAIR_LOOKUP(inverse_sbox, x >> 8),
-                             PAIR_LOOKUP(inverse_sbox, x >> 16),
+    const uint8_t bytes[] = {PAIR_LOOKUP(inverse_sbox, x), PAIR_LOOKUP(inverse_sbox, ch_byte(x, 1)),
+                             PAIR_LOOKUP(inverse_sbox, ch_byte(x, 2)),
                              PAIR_LOOKUP(inverse_sbox, x >> 24)};
     return ch_load32_le(bytes);
 }
