@@ -1,4 +1,4 @@
-"""Reading files and detecting anomalies: CPU time beside plain Python, and the detector's scores."""
+"""CPU time for reading files and for detecting anomalies, and the detector's scores."""
 
 import csv
 import json
@@ -25,7 +25,7 @@ FILES = {
     "CSV, quoted": ("time,v", lambda t, v: f'"{t:%Y-%m-%dT%H:%M:%SZ}","{v}"'),
     "CSV, day first, decimal comma": (
         "date;time;v",
-        lambda t, v: f"{t:%d/%m/%Y;%H.%M.%S};{v}".replace(f"{v}", f"{v}".replace(".", ",")),
+        lambda t, v: f"{t:%d/%m/%Y;%H.%M.%S};" + f"{v}".replace(".", ","),
     ),
     "JSON Lines": ("", lambda t, v: json.dumps({"time": t.isoformat(), "v": v})),
 }
