@@ -38,7 +38,7 @@ def report(folder: Path, run: Run) -> Report:
     blocks = read_blocks(folder)
     warnings = _warnings(run)
     if blocks.empty:
-        nothing = Answer("No results", ["The run ended before its first block did."])
+        nothing = Answer("No results", ["The run ended before its first round did."])
         return Report(TITLE, [], answer=nothing, warnings=warnings)
     timed = summarise(blocks)
     summary = _with_first_meter(folder, timed, blocks)

@@ -25,6 +25,8 @@ def read_blocks(folder: Path) -> pd.DataFrame:
     cases = read_csv(folder / "cases.csv", words, ["output_bytes", *MEMORY], ["case", "size"])
     costs = ["ns", "wall_ns", "cycles"]
     blocks = read_csv(folder / "blocks.csv", (), ["block", "case", "round", "messages", *costs])
+    if blocks["case"].nunique() < len(cases):
+        blocks = blocks.iloc[:0]  # Less than a round compares nothing.
     # A stall in the empty loop, which is subtracted, can leave nothing.
     blocks = blocks[blocks["ns"].astype(float) > 0].merge(cases, on="case")
     blocks[costs] = blocks[costs].astype(float).div(blocks["messages"], axis=0)

@@ -45,9 +45,9 @@ def block_traffic(seen: pd.DataFrame, windows: pd.DataFrame) -> pd.DataFrame:
 def parts(recording: Recording, host: Path) -> list[Part]:
     noted, seen = facts(host, "capture"), read_packets(host / FILE)
     summary = (
-        f"{recording.title(host.name)} saw {len(seen):,} packets and {seen['bytes'].sum():,} bytes on port "
-        f"{noted['port']}. Wireshark opens collected/{host.name}/{FILE}; unless the port is "
-        "1883, choose Decode As and MQTT."
+        f"{recording.title(host.name)} saw {len(seen):,} packets and {seen['bytes'].sum():,} "
+        f"bytes on port {noted['port']}. Wireshark opens collected/{host.name}/{FILE}; unless "
+        "the port is 1883, choose Decode As and MQTT."
     )
     if noted["dropped"] != 0:
         return [summary, "Bytes per message are unavailable: the capture missed packets."]

@@ -1,4 +1,6 @@
+import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,6 +10,8 @@ from cipherhop.cli.main import main
 from cipherhop.experiments.bench import runner, settings
 from cipherhop.experiments.bench.providers import standard
 from cipherhop.experiments.bench.records import from_python
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 def test_a_run_gives_each_operation_apart_and_can_be_rebuilt(bench, capsys):
@@ -58,6 +62,15 @@ class TestWithoutCharts:
         assert "sudo apt install g++ libcrypto++-dev" in page
         assert "pip install pycryptodome" in page
 
+    def test_plug_ins_are_timed_and_labelled(self, tmp_path):
+        plugins = [f"--plugin={EXAMPLES / name}" for name in ("xtea.c", "tea.py")]
+        words = ["bench", *plugins, "--algorithms=md5:hashlib", "--sizes=8", "--rounds=1"]
+        command = [sys.executable, "-m", "cipherhop.cli", *words, "--out", tmp_path]
+        subprocess.run(command, check=True, capture_output=True)
+        rows = pd.read_csv(tmp_path / "summary.csv").groupby("algorithm").first()
+        labels = rows.loc[["xtea-eax", "tea-eax"], ["implementation", "timed_in"]]
+        assert labels.values.tolist() == [["C plug-in", "C"], ["Python plug-in", "Python"]]
+
     def test_a_wrong_result_is_not_timed(self, bench, monkeypatch, capsys):
         monkeypatch.setitem(standard.OPENERS, "md5", lambda _: from_python(digest=bytes))
         _, summary = bench("--algorithms", "md5:hashlib,sha-1:hashlib", "--sizes", 16, status=1)
@@ -68,13 +81,18 @@ class TestWithoutCharts:
         blocks = runner._blocks
 
         def interrupted(*arguments):
-            yield from list(blocks(*arguments))[:7]
+            yield from list(blocks(*arguments))[:-7]
             raise KeyboardInterrupt
 
         monkeypatch.setattr(runner, "_blocks", interrupted)
-        _, summary = bench("--algorithms", "speck:portable,sha-1:hashlib", status=130)
+        folder, summary = bench("--algorithms", "speck:portable,sha-1:hashlib", status=130)
         assert len(summary) > 0
         assert "cut short" in capsys.readouterr().out
+
+        lines = (folder / "blocks.csv").read_text().splitlines(keepends=True)
+        (folder / "blocks.csv").write_text("".join(lines[:3]))
+        assert main(["report", str(folder)]) == 0
+        assert "before its first round" in capsys.readouterr().out
 
     def test_derbeneva_encrypts_the_whole_input(self, bench, tmp_path):
         folder, summary = bench("derbeneva-2021", "--sizes", "1,1024", out="a")
