@@ -56,7 +56,7 @@ def update(path: Path, plan: Document) -> bool:
             old, new = _table(earlier, before, name), _table(plan, after, name)
             for setting in (*_RANDOM_BYTES, *_TLS):
                 if setting in old and setting not in new and before.path(name) == after.path(name):
-                    new[setting] = _item(old[setting])
+                    new[setting] = old[setting]
     return write_private(path, _completed(plan))
 
 
@@ -147,7 +147,7 @@ def share(document: Document, lab: Lab, name: str) -> str:
             # Only the brokers in use, so that a share stays the same while others change.
             part.pop("ca_file", None)
             part["ca"] = lab.brokers[member].ca if member in brokers else ""
-    return tomlkit.dumps(result)
+    return _text(result)
 
 
 def _completed(document: Document) -> str:
@@ -158,8 +158,8 @@ def _completed(document: Document) -> str:
             if getattr(member, setting, None) == "":
                 table[setting] = secrets.token_hex(size)
         if isinstance(member, Broker) and member.tls_port and _needs_certificate(name, member):
-            table.update({k: _item(v) for k, v in certificates.issue(member.host).items()})
-    return tomlkit.dumps(document)
+            table.update(certificates.issue(member.host))
+    return _text(document)
 
 
 def _needs_certificate(name: str, broker: Broker) -> bool:
@@ -181,5 +181,8 @@ def _table(document: Document, lab: Lab, name: str) -> Document:
     return reduce(enter, lab.path(name), document)
 
 
-def _item(text: str) -> Any:
-    return tomlkit.string(text, multiline="\n" in text)
+def _text(document: Document) -> str:
+    for broker in document["brokers"].values():
+        for setting in (setting for setting in _TLS if broker.get(setting)):
+            broker[setting] = tomlkit.string(broker[setting], multiline=True)
+    return tomlkit.dumps(document)
