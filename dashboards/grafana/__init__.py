@@ -1,0 +1,1 @@
+"""Grafana's dashboards and provisioning. `python -m cipherhop.dashboards.grafana` writes json/."""

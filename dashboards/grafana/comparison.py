@@ -1,0 +1,158 @@
+"""The home page: which cipher is fastest on a hop, how sure that is, and what each costs."""
+
+from grafana_foundation_sdk.builders import stat
+from grafana_foundation_sdk.models.common import StackingMode
+from grafana_foundation_sdk.models.dashboard import Dashboard
+
+from .frame import SIMULATED, UP, basis, page, selector
+from .panels import Column, bars, fault_count, lines, names, note, sheet, state
+
+_CHOSEN = '{hop="$hop", cipher=~"$cipher"}'
+_COUNT = f"sum by (cipher) (increase(cipherhop_round_trip_seconds_count{_CHOSEN}[$__range])) > 0"
+_MEMORY = 'max by (cipher, part) (cipherhop_cipher_memory_bytes{cipher=~"$cipher"})'
+# Of n samples, the true median lies within z / (2 √n) of the middle rank. At 99%, z is 2.576;
+# two such intervals part by chance so seldom that nine ciphers can be compared at once.
+_MARGIN = f"scalar(clamp_max(1.288 / sqrt(min({_COUNT})), 0.5))"
+
+
+def build() -> Dashboard:
+    median, p99 = _quantile("0.5"), _quantile("0.99")
+    low, high = _quantile(f"0.5 - {_MARGIN}"), _quantile(f"0.5 + {_MARGIN}")
+    ranking = [
+        Column("Median", median, "s", bar=True),
+        Column(
+            "Verdict",
+            f"({low}) > bool scalar(min({high}))",
+            states={0: ("May be the fastest", "green"), 1: ("Slower", "orange")},
+        ),
+        Column("Median from", low, "s"),
+        Column("Median to", high, "s"),
+        Column("p99", p99, "s"),
+        Column("Round trips", _COUNT, "locale", 0),
+        Column("CPU per frame", _per_frame("cpu", "cipher"), "s"),
+        Column("Seal or open", _per_frame("cipher", "cipher"), "s", bar=True),
+        Column("Cipher RAM", f"sum by (cipher) ({_MEMORY})", "bytes"),
+    ]
+    return page(
+        "comparison",
+        "Cipher comparison",
+        [
+            selector("hop", "cipherhop_round_trip_seconds_count", one="publisher-gateway"),
+            selector("cipher", "cipherhop_round_trip_seconds_count"),
+        ],
+        basis().span(5),
+        names(
+            "Publishers' link",
+            "The delay and loss that the Compose lab adds to its publishers' network.",
+            'count by (link) (up{job="cipherhop", link="clean"}) * 0 or '
+            'count by (link) (up{job="cipherhop", link!=""}) or on () '
+            f'label_replace(count({UP}) * 0, "link", "as it is", "", "")',
+            "{{link}}",
+            "orange",
+        ),
+        _limits("CPU limits", "cpu_limit_cores"),
+        _limits("Memory limits", "memory_limit_bytes"),
+        fault_count(
+            "Stalls under CPU quotas",
+            "In the time range. Each stall can add up to 10 ms to a round trip.",
+            "sum(increase(cipherhop_cpu_throttled_total[$__range]))",
+            "orange",
+        )
+        .no_value("No quota")
+        .span(5),
+        sheet(
+            "Ranking on $hop, over the time range",
+            "The median round trip, fastest first. *From* and *to* bound it with 99% "
+            "confidence, taking probes as independent; the histogram's steps add a few percent. "
+            "A cipher is *slower* once its interval is wholly above another's.",
+            "cipher",
+            ranking,
+            "Median",
+        ).height(12),
+        note(
+            "A round trip runs from before sealing a 128-byte probe until its answer is opened. "
+            "Most of it is MQTT, so ciphers often tie: **Seal or open** is the cipher's own time. "
+            "An experiment's messages count too, whatever their size. For sizes, baselines and "
+            "exact percentiles, use `cipherhop run`."
+        ),
+        "Cost by cipher, over the time range",
+        bars(
+            "Round trip",
+            "The median, and the time that one in a hundred exceeds. A p99 needs some hundreds "
+            "of round trips to mean much.",
+            "s",
+            f'label_replace({median}, "figure", "median", "", "")'
+            f' or label_replace({p99}, "figure", "p99", "", "")',
+            "cipher",
+            "figure",
+        ).height(12),
+        bars(
+            "CPU time per frame",
+            "For each frame that a node sends or receives, with MQTT, analysis and storage.",
+            "s",
+            _per_frame("cpu", "cipher, role"),
+            "cipher",
+            "role",
+        ).height(12),
+        bars(
+            "The cipher's own RAM",
+            "Its keyed context, its tables and its measured stack. A library's cipher has no "
+            "figure. All ciphers share one process, whose RAM is under Pipeline health.",
+            "bytes",
+            _MEMORY,
+            "cipher",
+            "part",
+        )
+        .stacking(StackingMode.NORMAL)
+        .height(12),
+        "Over time",
+        lines(
+            "Median round trip",
+            "Of the minute before each point.",
+            "s",
+            {"{{cipher}}": f"hop_cipher:cipherhop_round_trip_seconds:median1m{_CHOSEN}"},
+        ).height(10),
+        lines(
+            "p99 round trip",
+            "Of the five minutes before each point.",
+            "s",
+            {"{{cipher}}": f"hop_cipher:cipherhop_round_trip_seconds:p99_5m{_CHOSEN}"},
+        ).height(10),
+        lines(
+            "CPU time per frame",
+            "Of the minute before each point, over all nodes on the hop.",
+            "s",
+            {"{{cipher}}": _per_frame("cpu", "cipher", "{}")},
+        ).height(10),
+    )
+
+
+def _quantile(rank: str) -> str:
+    """The comparison leaves out the NaN of a cipher that has had no round trip."""
+    buckets = f"increase(cipherhop_round_trip_seconds_bucket{_CHOSEN}[$__range])"
+    return f"histogram_quantile({rank}, sum by (cipher, le) ({buckets})) >= 0"
+
+
+def _per_frame(time: str, labels: str, window: str = "sum_over_time({}[$__range])") -> str:
+    spent, frames = (
+        f"sum by ({labels}) ({window.format(f'role_hop_cipher:cipherhop_{name}:rate1m{_CHOSEN}')})"
+        for name in (f"{time}_seconds", "frames")
+    )
+    return f"{spent} / ({frames} > 0)"
+
+
+def _limits(title: str, resource: str) -> stat.Panel:
+    nodes = 'count(cipherhop_resident_bytes{role!="broker"})'
+    return state(
+        title,
+        "As the publishers, gateways and fog node read them back from their cgroups. A kernel "
+        "that lacks the controller ignores a limit without a word.",
+        f'count(cipherhop_limit{{resource="{resource}", role!="broker"}}) / {nodes}'
+        f" or {SIMULATED} * {nodes} or {nodes} * 0 - 1",
+        {
+            -1: ("None", "text"),
+            0: ("Not enforced", "red"),
+            1: ("Enforced", "green"),
+            (0, 1): ("On some nodes only", "orange"),
+        },
+    ).span(5)

@@ -1,0 +1,113 @@
+rule_files: [../../dashboards/rules.yml]
+evaluation_interval: 10s
+
+tests:
+  - name: a short restart raises no alert, and an outage does
+    interval: 10s
+    input_series:
+      - series: up{job="cipherhop", node="fog", instance="fog:9400"}
+        values: 1 0 0 1 1 0x10
+      - series: cipherhop_connected{node="gateway"}
+        values: 1 0 0 1 1 0x10
+      - series: cipherhop_storage_full{node="fog"}
+        values: 0x5 1x10
+    alert_rule_test:
+      - {eval_time: 20s, alertname: NodeDown}
+      - {eval_time: 20s, alertname: NodeDisconnected}
+      - {eval_time: 20s, alertname: StorageFull}
+      - eval_time: 90s
+        alertname: NodeDown
+        exp_alerts:
+          - exp_labels: {job: cipherhop, node: fog, instance: "fog:9400", severity: critical}
+            exp_annotations: {summary: "fog does not answer at fog:9400."}
+      - eval_time: 90s
+        alertname: NodeDisconnected
+        exp_alerts:
+          - exp_labels: {node: gateway, severity: critical}
+            exp_annotations: {summary: "gateway has no broker or no uplink. Try `cipherhop doctor`."}
+      - eval_time: 90s
+        alertname: StorageFull
+        exp_alerts:
+          - exp_labels: {node: fog, severity: critical}
+            exp_annotations: {summary: fog can store no more readings.}
+
+  - name: only a backlog that keeps growing raises an alert
+    interval: 20s
+    input_series:
+      - series: cipherhop_backlog_readings{node="growing"}
+        values: 0+20x18
+      - series: cipherhop_backlog_readings{node="batching"}
+        values: 0 400 800 0 500 900 0 600 950 0 700 990 0 800 999 0 900 1000 0
+      - series: cipherhop_backlog_readings{node="draining"}
+        values: 9000-400x18
+    alert_rule_test:
+      - eval_time: 6m
+        alertname: BacklogGrowing
+        exp_alerts:
+          - exp_labels: {node: growing, severity: warning}
+            exp_annotations: {summary: growing holds more and more readings that are not confirmed.}
+
+  - name: rejections must last, and any drop counts
+    interval: 10s
+    input_series:
+      - series: cipherhop_messages_rejected_total{node="gateway", reason="tag"}
+        values: 0+1x30
+      - series: cipherhop_messages_rejected_total{node="fog", reason="key"}
+        values: 0x14 5x15
+      - series: cipherhop_broker_dropped_total{node="north"}
+        values: 0x14 1x15
+      - series: cipherhop_broker_dropped_total{node="south"}
+        values: 7x30
+    alert_rule_test:
+      - eval_time: 3m
+        alertname: FramesRejected
+        exp_alerts:
+          - exp_labels: {node: gateway, reason: tag, severity: warning}
+            exp_annotations: {summary: "gateway keeps refusing frames: tag."}
+      - eval_time: 3m
+        alertname: BrokerDropping
+        exp_alerts:
+          - exp_labels: {node: north, severity: warning}
+            exp_annotations: {summary: "north drops messages, as a subscriber does not keep up."}
+
+  - name: end-to-end costs are those of both links, without the control link
+    interval: 10s
+    input_series:
+      - series: cipherhop_messages_sent_total{role="gateway", hop="publisher-gateway", cipher="a"}
+        values: 0+10x12
+      - series: cipherhop_messages_received_total{role="gateway", hop="publisher-gateway", cipher="a"}
+        values: 0+10x12
+      - series: cipherhop_messages_sent_total{role="gateway", hop="gateway-fog", cipher="a"}
+        values: 0+30x12
+      - series: cipherhop_messages_received_total{role="gateway", hop="gateway-fog", cipher="a"}
+        values: 0+30x12
+      - series: cipherhop_messages_sent_total{role="gateway", hop="control", cipher="a"}
+        values: 0+90x12
+      - series: cipherhop_messages_received_total{role="gateway", hop="control", cipher="a"}
+        values: 0+90x12
+    promql_expr_test:
+      - expr: sum by (hop) (role_hop_cipher:cipherhop_frames:rate1m)
+        eval_time: 2m
+        exp_samples:
+          - {labels: '{hop="publisher-gateway"}', value: 2}
+          - {labels: '{hop="gateway-fog"}', value: 6}
+          - {labels: '{hop="end-to-end"}', value: 8}
+
+  - name: quantiles pool the nodes, and leave out a cipher that is no longer probed
+    interval: 10s
+    input_series:
+      - {series: 'cipherhop_round_trip_seconds_bucket{node="1", cipher="a", le="1"}', values: 0+10x12}
+      - {series: 'cipherhop_round_trip_seconds_bucket{node="1", cipher="a", le="2"}', values: 0+10x12}
+      - {series: 'cipherhop_round_trip_seconds_bucket{node="1", cipher="a", le="+Inf"}', values: 0+10x12}
+      - {series: 'cipherhop_round_trip_seconds_bucket{node="2", cipher="a", le="1"}', values: 0x12}
+      - {series: 'cipherhop_round_trip_seconds_bucket{node="2", cipher="a", le="2"}', values: 0+10x12}
+      - {series: 'cipherhop_round_trip_seconds_bucket{node="2", cipher="a", le="+Inf"}', values: 0+10x12}
+      - {series: 'cipherhop_round_trip_seconds_bucket{node="1", cipher="b", le="1"}', values: 4x12}
+      - {series: 'cipherhop_round_trip_seconds_bucket{node="1", cipher="b", le="+Inf"}', values: 4x12}
+    promql_expr_test:
+      - expr: round(100 * hop_cipher:cipherhop_round_trip_seconds:median1m)
+        eval_time: 2m
+        exp_samples: [{labels: '{cipher="a"}', value: 100}]
+      - expr: round(100 * hop_cipher:cipherhop_round_trip_seconds:p99_5m)
+        eval_time: 2m
+        exp_samples: [{labels: '{cipher="a"}', value: 198}]
