@@ -18,6 +18,13 @@
 #define CH_UNROLL(times)
 #endif
 
+/* Keeps a scalar out of vector registers, where GCC would gather table look-ups at a loss. */
+#if defined(__x86_64__) || defined(__aarch64__)
+#define CH_IN_REGISTER(x) __asm__("" : "+r"(x))
+#else
+#define CH_IN_REGISTER(x)
+#endif
+
 /* Whether 64-bit arithmetic is native. It is not on a Pi Zero. */
 #ifndef CH_64_BIT
 #define CH_64_BIT (UINTPTR_MAX > UINT32_MAX)

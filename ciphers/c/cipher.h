@@ -36,9 +36,10 @@
 enum {
     CH_NEON = 1,
     CH_ARM_AES = 2,
-    CH_AVX2 = 4,    /* with AES-NI, BMI1 and BMI2 */
-    CH_VAES = 8,    /* AES rounds on whole vectors */
-    CH_AVX512 = 16, /* F, BW, VL and VBMI, with GFNI */
+    CH_AESNI = 4,   /* with SSSE3 */
+    CH_AVX2 = 8,    /* with AES-NI, BMI1 and BMI2 */
+    CH_VAES = 16,   /* AES rounds on whole vectors */
+    CH_AVX512 = 32, /* F, BW, VL and VBMI, with GFNI */
 };
 
 /* Everywhere, `out` is `in` or does not overlap it, and neither need be aligned. */

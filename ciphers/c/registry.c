@@ -22,12 +22,14 @@ __attribute__((visibility("default"))) const ch_entry *ch_registry(void) {
 unsigned ch_cpu_features(void) {
 #if defined(__x86_64__)
 #define HAS __builtin_cpu_supports
-    if (!(HAS("avx2") && HAS("aes") && HAS("bmi") && HAS("bmi2")))
+    if (!(HAS("aes") && HAS("ssse3")))
         return 0;
+    if (!(HAS("avx2") && HAS("bmi") && HAS("bmi2")))
+        return CH_AESNI;
     unsigned a, b, c, d;
     __cpuid_count(7, 0, a, b, c, d);
     bool avx512 = HAS("avx512bw") && HAS("avx512vl") && HAS("avx512vbmi") && HAS("gfni");
-    return CH_AVX2 | (c & bit_VAES ? CH_VAES : 0) | (avx512 ? CH_AVX512 : 0);
+    return CH_AESNI | CH_AVX2 | (c & bit_VAES ? CH_VAES : 0) | (avx512 ? CH_AVX512 : 0);
 #elif defined(__linux__) && defined(__aarch64__)
     return CH_NEON | (getauxval(AT_HWCAP) & HWCAP_AES ? CH_ARM_AES : 0);
 #elif defined(__linux__) && defined(__arm__)

@@ -1,4 +1,4 @@
-/* The intrinsics of AVX2 and AVX-512. Include avx2.h, vaes.h or avx512.h, not this. */
+/* The intrinsics of AVX2 and AVX-512. Include aesni.h, avx2.h, vaes.h or avx512.h. */
 #include <immintrin.h>
 
 #ifdef __clang__
@@ -16,9 +16,12 @@ CH_SIMD_BEGIN(CH_TARGET)
 #if CH_WIDTH == 64
 #define X86(name) _mm512_##name
 typedef __m512i x86_vector;
-#else
+#elif CH_WIDTH == 32
 #define X86(name) _mm256_##name
 typedef __m256i x86_vector;
+#else
+#define X86(name) _mm_##name
+typedef __m128i x86_vector;
 #endif
 #define X86_CALL(name, a, b) X86(name)((x86_vector)(a), (x86_vector)(b))
 
@@ -27,8 +30,10 @@ typedef __m256i x86_vector;
 CH_INLINE u8v ch_lanes(u8x16 lane) {
 #if CH_WIDTH == 64
     return (u8v)_mm512_broadcast_i32x4((__m128i)lane);
-#else
+#elif CH_WIDTH == 32
     return (u8v)_mm256_broadcastsi128_si256((__m128i)lane);
+#else
+    return lane;
 #endif
 }
 
@@ -48,7 +53,9 @@ CH_INLINE u8x16 ch_shuffle16(u8x16 table, u8x16 index) {
 /* AES rounds as x86 has them: ShiftRows, SubBytes, MixColumns unless last, then the key.
  * ch_aes_round16 takes one block and ch_aes_round a whole vector. */
 #define CH_AES 1
-#if CH_NEEDS_VAES
+#if CH_WIDTH == 16
+#define X86_AES_WIDE(instruction, x, key) X86_CALL(instruction##_si128, x, key)
+#elif CH_NEEDS_VAES
 #define X86_AES_WIDE(instruction, x, key) X86_CALL(instruction##_epi128, x, key)
 #else
 #define X86_AES_HALF(instruction, x, key, half)                                                    \
@@ -68,5 +75,13 @@ X86_AES(ch_aes_round, aesenc)
 X86_AES(ch_aes_last_round, aesenclast)
 X86_AES(ch_aes_inverse_round, aesdec)
 X86_AES(ch_aes_inverse_last_round, aesdeclast)
+
+#if CH_WIDTH == 64
+/* An affine map of each byte or, with `operation` affineinv, of its inverse in AES's field. */
+#define CH_GFNI(operation, x, matrix, constant)                                                    \
+    (u8v) _mm512_gf2p8##operation##_epi64_epi8((__m512i)(x), _mm512_set1_epi64(matrix), constant)
+#define CH_GFNI16(operation, x, matrix, constant)                                                  \
+    (u8x16) _mm_gf2p8##operation##_epi64_epi8((__m128i)(x), _mm_set1_epi64x(matrix), constant)
+#endif
 
 #include "batch.h"

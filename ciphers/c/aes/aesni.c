@@ -1,0 +1,3 @@
+#include "../simd/aesni.h"
+
+#include "kernel.h"

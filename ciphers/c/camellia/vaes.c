@@ -1,0 +1,3 @@
+#include "../simd/vaes.h"
+
+#include "kernel.h"

@@ -1,0 +1,49 @@
+/* ITUbee (Karakoç, Demirci and Harmancı, LightSec 2013). Its five-byte halves stay in registers. */
+#include "../aes/sbox.h"
+#include "../blockwise.h"
+#include "rounds.h"
+
+#define SAME(s) s
+static CH_ROM uint8_t SBOX[256] = {AES_SBOX(SAME)};
+
+/* Whatever holds a byte with no masking or widening. */
+#if __SIZEOF_INT__ < 4
+typedef uint8_t byte;
+#else
+typedef size_t byte;
+#endif
+
+/* y ^= F(L(k ^ constant ^ F(x))) */
+CH_INLINE void feistel(const byte *x, byte *y, CH_KEYS uint8_t *k, uint8_t constant) {
+#define FIRST(i) t[i] = SBOX[x[i]]
+#define KEYED(i) t[i] = SBOX[t[i]] ^ k[i]
+#define AGAIN(i) t[i] = SBOX[t[i]]
+#define LAST(i) y[i] ^= SBOX[t[i]]
+    byte t[5];
+    EACH_BYTE(FIRST);
+    DIFFUSE(t);
+    EACH_BYTE(KEYED);
+    t[3] ^= constant, t[4] ^= constant + CONSTANT_GAP;
+    DIFFUSE(t);
+    EACH_BYTE(AGAIN);
+    DIFFUSE(t);
+    EACH_BYTE(LAST);
+}
+
+CH_INLINE void run(bool decrypting, CH_KEYS uint8_t *key, uint8_t *out, const uint8_t *in) {
+    CH_KEYS uint8_t *left = key + (decrypting ? 5 : 0), *right = key + (decrypting ? 0 : 5);
+    byte x[5], y[5];
+#define LOAD(i) x[i] = in[i] ^ left[i], y[i] = in[5 + i] ^ right[i]
+#define STORE(i) out[i] = y[i] ^ right[i], out[5 + i] = x[i] ^ left[i]
+    EACH_BYTE(LOAD);
+    for (uint8_t round = 0; round < 20; round += 2) {
+        feistel(x, y, right, CONSTANT(decrypting, round));
+        feistel(y, x, left, CONSTANT(decrypting, round + 1));
+    }
+    EACH_BYTE(STORE);
+}
+
+#define set_key(schedule, key, none) copy_key(schedule, key)
+#define encrypt_block(key, out, in, none) run(false, key, out, in)
+#define decrypt_block(key, out, in, none) run(true, key, out, in)
+CH_BLOCKWISE(itubee, 10, (), .key_size = 10, .schedule_size = 10, .table_size = sizeof SBOX);
