@@ -1,6 +1,6 @@
 """Lightweight ciphers in C, each in CTR and EAX, and the catalog that describes them."""
 
-from ._native import BlockCipher, CipherError, InvalidTag
+from ._native import BlockCipher, CipherError, InvalidTag, ascon_hash256
 from .catalog import C_FOLDER, STUDIED, choose, suite, suites, variant, variants
 from .keying import Aead, aead, block_cipher, build_info, footprint, self_test
 from .records import Footprint, Implementation, Suite, Variant, Vector
@@ -18,6 +18,7 @@ __all__ = [
     "Variant",
     "Vector",
     "aead",
+    "ascon_hash256",
     "block_cipher",
     "build_info",
     "choose",

@@ -23,6 +23,8 @@ def load(path: str | PathLike[str], /) -> list[_Row]:
 def wrap_class(factory: Callable[[bytes], object], key_size: int, block_size: int, /) -> _Row:
     """The same, with no name, for a class whose `encrypt` and `decrypt` take one block."""
 
+def ascon_hash256(data: Buffer, /) -> bytes: ...
+
 class _Keyed:
     @property
     def name(self) -> str: ...

@@ -5,7 +5,6 @@ import tomllib
 from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -89,8 +88,7 @@ def _built_in(name: str) -> Variant | None:
 
 
 def _plugins() -> dict[str, Variant]:
-    if find_spec(".plugins", __package__):
-        import_module(".plugins", __package__).discover()
+    import_module(".plugins", __package__).discover()
     return _added
 
 

@@ -18,13 +18,6 @@
 #define CH_UNROLL(times)
 #endif
 
-/* Keeps a scalar out of vector registers, where GCC would gather table look-ups at a loss. */
-#if defined(__x86_64__) || defined(__aarch64__)
-#define CH_IN_REGISTER(x) __asm__("" : "+r"(x))
-#else
-#define CH_IN_REGISTER(x)
-#endif
-
 /* Whether 64-bit arithmetic is native. It is not on a Pi Zero. */
 #ifndef CH_64_BIT
 #define CH_64_BIT (UINTPTR_MAX > UINT32_MAX)
@@ -34,14 +27,12 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "only little-endian CP
 
 /* ch_load32_le, ch_store32_be, ch_rotl32, ch_rotr32 and so on, for 16, 32 and 64 bits. */
 #define CH_WORD_FUNCTIONS(n)                                                                       \
-    typedef struct __attribute__((packed, may_alias)) {                                            \
-        uint##n##_t value;                                                                         \
-    } ch_unaligned##n;                                                                             \
+    typedef uint##n##_t __attribute__((aligned(1), may_alias)) ch_unaligned##n;                                                                             \
     CH_INLINE uint##n##_t ch_load##n##_le(const uint8_t *p) {                                      \
-        return ((const ch_unaligned##n *)p)->value;                                                \
+        return *(const ch_unaligned##n *)p;                                                \
     }                                                                                              \
     CH_INLINE void ch_store##n##_le(uint8_t *p, uint##n##_t x) {                                   \
-        ((ch_unaligned##n *)p)->value = x;                                                         \
+        *(ch_unaligned##n *)p = x;                                                         \
     }                                                                                              \
     CH_INLINE uint##n##_t ch_load##n##_be(const uint8_t *p) {                                      \
         return __builtin_bswap##n(ch_load##n##_le(p));                                             \

@@ -1,5 +1,6 @@
 /* AES (FIPS 197). With large tables a round is 16 look-ups in 1 KB; without, it works on bytes. */
 #include "../blockwise.h"
+#include "../hints.h"
 #include "sbox.h"
 #include "schedule.h"
 
@@ -9,8 +10,8 @@ static CH_ROM uint8_t INVERSE_SBOX[256] = {AES_INVERSE_SBOX(SAME)};
 
 /* Byte i of the result is the S-box of byte i of the i-th argument. */
 CH_INLINE uint32_t pick(CH_ROM uint8_t *sbox, uint32_t a, uint32_t b, uint32_t c, uint32_t d) {
-    return sbox[(uint8_t)a] | (uint32_t)sbox[(uint8_t)(b >> 8)] << 8 |
-           (uint32_t)sbox[(uint8_t)(c >> 16)] << 16 | (uint32_t)sbox[d >> 24] << 24;
+    return sbox[(uint8_t)a] | (uint32_t)sbox[ch_byte(b, 1)] << 8 |
+           (uint32_t)sbox[ch_byte(c, 2)] << 16 | (uint32_t)sbox[d >> 24] << 24;
 }
 
 CH_INLINE uint32_t substitute(uint32_t x) {
@@ -34,8 +35,8 @@ static CH_ROM uint32_t BACKWARD[256] = {AES_INVERSE_SBOX(UNMIXED)};
 #define TABLE_SIZE (sizeof FORWARD + sizeof SBOX)
 
 CH_INLINE uint32_t mix(CH_ROM uint32_t *table, uint32_t a, uint32_t b, uint32_t c, uint32_t d) {
-    return table[(uint8_t)a] ^ ch_rotl32(table[(uint8_t)(b >> 8)], 8) ^
-           ch_rotl32(table[(uint8_t)(c >> 16)], 16) ^ ch_rotl32(table[d >> 24], 24);
+    return table[(uint8_t)a] ^ ch_rotl32(table[ch_byte(b, 1)], 8) ^
+           ch_rotl32(table[ch_byte(c, 2)], 16) ^ ch_rotl32(table[d >> 24], 24);
 }
 
 /* `shift` is how far ShiftRows moves the second row: 1, or 3 to undo it. */
@@ -48,13 +49,13 @@ CH_INLINE void run(CH_KEYS uint32_t *k, uint8_t *out, const uint8_t *in, uint8_t
     for (k += 4; --rounds; k += 4) {
         EACH_COLUMN {
             next[i] = k[i] ^ mix(table, SHIFTED);
-            CH_IN_REGISTER(next[i]);
+            CH_SETTLE(next[i]);
         }
         EACH_COLUMN x[i] = next[i];
     }
     EACH_COLUMN {
         next[i] = k[i] ^ pick(sbox, SHIFTED);
-        CH_IN_REGISTER(next[i]);
+        CH_SETTLE(next[i]);
     }
     EACH_COLUMN ch_store32_le(out + 4 * i, next[i]);
 }

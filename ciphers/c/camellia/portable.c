@@ -1,9 +1,10 @@
 /* Camellia (RFC 3713). With large tables, 4 KB of them hold the S-boxes and half of the mixing. */
 #include "../blockwise.h"
+#include "../hints.h"
 #include "sbox.h"
 #include "schedule.h"
 
-#define BYTE(x, i) ((uint8_t)((x) >> (24 - 8 * i)))
+#define BYTE(x, i) ch_byte(x, 3 - i)
 
 #if CH_LARGE_TABLES
 #define TURN(s, r) (((s) << r | (s) >> (8 - r)) & 0xff)
@@ -12,13 +13,13 @@
 #define S3(s) TURN(s, 7) * UINT32_C(0x01000101)
 #define S4(s) s * UINT32_C(0x01010001)
 static CH_ROM uint32_t SP[4][256] = {
-    {CAMELLIA_SBOX(S1)}, {CAMELLIA_SBOX(S2)}, {CAMELLIA_SBOX(S3)}, {CAMELLIA_SBOX(S4)}};
+    {CAMELLIA_SBOX(S1)}, {CAMELLIA_SBOX(S2)}, {CAMELLIA_SBOX(S3)}, {CAMELLIA_SBOX4(S4)}};
 #define TABLE_SIZE sizeof SP
 #define ROUND_FUNCTION CH_INLINE
 
 /* The bytes that go through s1, s2, s3 and s4, each spread over three of four bytes. */
-CH_INLINE uint32_t spread(uint8_t a, uint8_t b, uint8_t c, uint8_t d) {
-    return SP[0][a] ^ SP[1][b] ^ SP[2][c] ^ SP[3][ch_rotl8(d, 1)];
+CH_INLINE uint32_t spread(unsigned a, unsigned b, unsigned c, unsigned d) {
+    return SP[0][a] ^ SP[1][b] ^ SP[2][c] ^ SP[3][d];
 }
 #else
 #define SAME(s) s
@@ -67,7 +68,7 @@ CH_INLINE void run(CH_KEYS uint32_t *first, CH_KEYS uint32_t *last, int step, ui
     }
     CH_UNROLL(4) for (int i = 0; i < 4; i++) {
         uint32_t word = v[i ^ 2] ^ last[i];
-        CH_IN_REGISTER(word);
+        CH_SETTLE(word);
         ch_store32_be(out + 4 * i, word);
     }
 }

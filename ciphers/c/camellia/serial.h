@@ -37,12 +37,12 @@ CH_INLINE u8x16 mix(u8x16 x, u8x16 rest) {
               TERMS(through_once, HALF(0, 2, 2, 4, 2, 2, 4, 5), HALF(0, 5, 5, 7, 0, 5, 8, 0));
     u8x16 b = TERMS(through_back, HALF(3, 0, 3, 0, 6, 3, 0, 6), HALF(6, 0, 6, 0, 0, 0, 0, 0)) ^
               TERMS(through_twice, HALF(0, 0, 0, 2, 0, 0, 5, 0), HALF(0, 0, 0, 5, 0, 0, 0, 0));
-    CH_SETTLE(rest);
-    CH_SETTLE(a);
-    CH_SETTLE(b);
+    CH_SETTLE_VECTOR(rest);
+    CH_SETTLE_VECTOR(a);
+    CH_SETTLE_VECTOR(b);
     u8x16 sum = a ^ b;
     rest ^= sum;
-    CH_SETTLE(rest);
+    CH_SETTLE_VECTOR(rest);
     return rest ^ ch_shuffle16(sum, CH_IOTA ^ 8);
 }
 

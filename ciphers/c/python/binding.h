@@ -3,6 +3,8 @@
 #define CH_BINDING_H
 
 #include <Python.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "../modes.h"
 

@@ -1,6 +1,8 @@
 /* The module: its errors, its types and the lists of implementations. */
 #include "binding.h"
 
+#include "../ascon/hash.h"
+
 #include <dlfcn.h>
 
 PyObject *CipherError, *InvalidTag;
@@ -53,7 +55,18 @@ static PyObject *load(PyObject *Py_UNUSED(module), PyObject *argument) {
     return registry ? describe_all(registry()) : PyErr_Format(CipherError, "%s", dlerror());
 }
 
+static PyObject *ascon_hash256(PyObject *Py_UNUSED(module), PyObject *data) {
+    Py_buffer view;
+    uint8_t digest[32];
+    if (PyObject_GetBuffer(data, &view, PyBUF_SIMPLE) < 0)
+        return NULL;
+    ch_ascon_hash256(digest, view.buf, view.len);
+    PyBuffer_Release(&view);
+    return PyBytes_FromStringAndSize((char *)digest, sizeof digest);
+}
+
 static PyMethodDef functions[] = {
+    {"ascon_hash256", ascon_hash256, METH_O, NULL},
     {"registered", registered, METH_NOARGS, NULL},
     {"load", load, METH_O, NULL},
     {"wrap_class", wrap_class, METH_VARARGS, NULL},

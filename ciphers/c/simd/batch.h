@@ -97,7 +97,7 @@ CH_INLINE void ch_copy_short(void *out, const void *in, size_t size) {
 
 /* Keeps the compiler from regrouping the sum that made `x` into a longer chain. */
 #ifdef __x86_64__
-#define CH_SETTLE(x) __asm__("" : "+v"(x))
+#define CH_SETTLE_VECTOR(x) __asm__("" : "+v"(x))
 #else
-#define CH_SETTLE(x) __asm__("" : "+w"(x))
+#define CH_SETTLE_VECTOR(x) __asm__("" : "+w"(x))
 #endif

@@ -1,13 +1,13 @@
 /* Speck for one word size, a word to each element of a vector. */
 #include "../two_words/vectors.h"
 
-CH_INLINE wordv SIZED(rotl)(wordv x, int r) {
+CH_INLINE wordv SIZED(rotate)(wordv x, int r) {
     /* AVX-512 rotates whole elements. Elsewhere a shuffle is cheaper than two shifts. */
     if (r % 8 == 0 && (CH_WIDTH < 64 || N != BITS))
         return SIZED(turn)(x, r / 8);
     return x << r | (x & WORD_MASK) >> (N - r);
 }
-#define rotl SIZED(rotl)
+#define rotl SIZED(rotate)
 
 CH_INLINE void SIZED(spread_keys)(word *keys, int rounds) {
     (void)keys, (void)rounds;

@@ -1,9 +1,9 @@
 /* One block at a time, over the family's expand, encipher and decipher, which follow this. */
 
-CH_INLINE word SIZED(rotl)(word x, unsigned r) {
+CH_INLINE word SIZED(rotate)(word x, unsigned r) {
     return N == BITS ? CH_PASTE(ch_rotl, BITS)(x, r) : (word)(x << r | (x & WORD_MASK) >> (N - r));
 }
-#define rotl SIZED(rotl)
+#define rotl SIZED(rotate)
 #define rotr(x, r) rotl(x, N - (r))
 
 CH_INLINE word SIZED(load)(const uint8_t *p) {
