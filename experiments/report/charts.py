@@ -83,6 +83,9 @@ def bars(
             colour = colours[index % len(colours)]
             axes.barh(range(len(frame)), widths, 0.68, left, color=colour, label=label, log=log)
             left = left + np.nan_to_num(widths)
+        for row in np.flatnonzero(frame.isna().all(axis=1)):
+            at_edge = axes.get_yaxis_transform()
+            axes.text(0.01, int(row), "unavailable", transform=at_edge, va="center", color=MUTED)
         label_rows(axes, frame.index, unit)
         if len(frame.columns) > 1:
             legend(axes, 4)

@@ -1,6 +1,6 @@
 import pytest
 
-from support.made_up_run import cipher, make
+from support.made_up_run import cipher, edit, make
 
 FIELD = {
     "none": cipher(1, authenticated=False, key_bits=0, tag_size=0, footprint=None),
@@ -46,6 +46,18 @@ def test_a_python_plugin_is_labelled_wherever_it_is_ranked(tmp_path, analyse):
     report = analyse(make(tmp_path, {"mine": cipher(plugin="python", footprint=None)}))
     assert report.answer.headline == "Choose mine (Python)"
     assert list(report.printed[0].frame.label) == ["mine (Python)"]
+
+
+def test_a_size_at_which_the_choice_loses_is_named(tmp_path, analyse):
+    def slow_down(rows):
+        slowed = (rows.contestant == "usual") & (rows["size"] == 64)
+        return rows.assign(rtt_ns=rows.rtt_ns + 30_000 * slowed)
+
+    make(tmp_path, {"usual": cipher(4), "other": cipher(20)}, sizes=(64, 128, 256, 512))
+    edit(tmp_path / "samples.csv", slow_down)
+    answer = analyse(tmp_path).answer
+    assert answer.headline == "Choose usual"
+    assert "At 64 bytes, other is clearly faster on at least one hop." in answer.sentences
 
 
 def test_a_repeat_is_never_the_advice(tmp_path, analyse):

@@ -61,7 +61,7 @@ def report(folder: Path, run: Run) -> Report:
         [section for section in sections if section.parts],
         f"{run['basis'].capitalize()} on {run['started'][:10]} · {run['settings']['name']} · "
         f"{len(raw.samples):,} round trips · {ranking.scope} · {ranking.link}",
-        answer(ranking, advice),
+        answer(ranking, advice, pairs),
         cautions(run, raw, pairs),
         printed,
     )
@@ -115,7 +115,7 @@ def _method(run: Run, raw: Raw, summary: pd.DataFrame) -> Section:
             "code; a board without the same instructions runs the portable code, and may rank the "
             "ciphers otherwise.",
             *machines,
-            Facts("Settings", run["settings"]),
+            Facts("Settings", {k: v for k, v in run["settings"].items() if k != "reported"}),
             Facts("Versions", run["versions"]),
             Folded("Every figure", [sheets.everything(summary)]),
         ],

@@ -8,7 +8,7 @@ import pandas as pd
 from ...report.parts import Answer
 from ...report.tables import number
 from ..experiment import Limits
-from .ranking import Ranking
+from .ranking import Ranking, both_ways
 
 # Cipher time under this share of a round trip is not worth giving up a standard or a longer tag.
 NEGLIGIBLE = 0.01
@@ -86,9 +86,9 @@ def _reason(cheap: pd.Series, choice: str, by_cipher_time: bool, won: list[str])
             if by_cipher_time
             else "Unlike those, no other cipher was shown to beat it."
         )
+    level = f"leaves it level with {rivals}" if by_cipher_time else "does not separate them either"
     return (
-        f"By time spent in the cipher, it is level with {rivals if by_cipher_time else 'them too'} "
-        f"(no clear gap above {NEGLIGIBLE:.0%} of a round trip). "
+        f"Time spent in the cipher {level}: no clear gap is over {NEGLIGIBLE:.0%} of a round trip. "
         f"It is chosen because it {listed(won) or 'had the lowest round trip'}."
     )
 
@@ -98,7 +98,7 @@ def listed(words: Iterable[str]) -> str:
     return f"{', '.join(most)} and {last}" if most else last
 
 
-def answer(ranking: Ranking, advice: Advice) -> Answer:
+def answer(ranking: Ranking, advice: Advice, pairs: pd.DataFrame) -> Answer:
     rows, limits = ranking.rows, _in_words(advice.limits)
     if advice.choice is None:
         reasons = "; ".join(f"{rows.label[name]}: {why}" for name, why in advice.barred.items())
@@ -116,6 +116,9 @@ def answer(ranking: Ranking, advice: Advice) -> Answer:
             f"{others}.",
             advice.reason,
         ]
+    sentences += _exceptions(ranking, advice, pairs)
+    if best.standing in ("unreviewed", "broken"):
+        sentences.append(f"That is a verdict on its cost alone: the cipher is {best.standing}.")
     return Answer(
         f"Choose {best.label}",
         [*sentences, _share(ranking, advice.choice)],
@@ -128,6 +131,19 @@ def answer(ranking: Ranking, advice: Advice) -> Answer:
             "added to each message": f"{best.overhead_bytes:.0f} bytes",
         },
     )
+
+
+def _exceptions(ranking: Ranking, advice: Advice, pairs: pd.DataFrame) -> list[str]:
+    """The best overall need not be the best at every size."""
+    pairs = both_ways(pairs[pairs.link == ranking.link])
+    better = pairs[(pairs.b == advice.choice) & (pairs.verdict == "faster")]
+    better = better[better.a.isin(ranking.rows.index.difference(list(advice.barred)))]
+    sizes = better.sort_values(["size", "ratio"]).drop_duplicates("size").groupby("a")["size"]
+    return [
+        f"At {listed(f'{size:,}' for size in own)} bytes, {ranking.row(str(rival)).label} "
+        "is clearly faster on at least one hop."
+        for rival, own in sizes
+    ]
 
 
 def _in_words(limits: Limits) -> str:

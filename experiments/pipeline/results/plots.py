@@ -157,7 +157,7 @@ def costs(ranking: Ranking) -> list[Chart | str]:
             "RAM of the cipher",
             ranking.rows[["context", "tables", "stack"]],
             "bytes",
-            "For one key. Unavailable for a cipher from another library or in Python.",
+            "For one key. It cannot be measured in another library or in Python.",
         ),
         bars(
             "RAM of the nodes",
@@ -170,6 +170,7 @@ def costs(ranking: Ranking) -> list[Chart | str]:
 
 def security(ranking: Ranking, advice: Advice) -> Chart:
     rows = ranking.rows.assign(tag_bits=8 * ranking.rows.tag_size * ranking.rows.authenticated)
+    rows = rows[rows.index.map(advice.barred) != "repeat"]
     rows = rows.sort_values(["key_bits", "tag_bits", "cipher_us"], ascending=[False, False, True])
     rows["kind"] = np.select(
         [rows.standing == "broken", rows.index.isin(advice.barred), rows.standardised.astype(bool)],
@@ -191,7 +192,7 @@ def security(ranking: Ranking, advice: Advice) -> Chart:
         )
         charts.legend(axes, 4)
 
-    note = "After each name, the bits of its key and of its tag. The longest are at the top."
+    note = "In brackets, the bits of the key and of the tag."
     return Chart(
         "security", "Cost, by key and tag length", draw, note, charts.rows_height(len(rows))
     )

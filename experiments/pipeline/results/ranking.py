@@ -58,7 +58,7 @@ def rank(raw: Raw, summary: pd.DataFrame) -> Ranking:
     rows = rows.join(raw.ciphers).sort_values("rtt_p50_us", kind="stable")
     blocks = raw.blocks.merge(summary[["link", "hop", "size", "contestant"]])
     verdicts = [
-        _both_ways(statistics.compare(paired(raw, blocks, time), families=2))
+        both_ways(statistics.compare(paired(raw, blocks, time), families=2))
         for time in ("rtt", "cipher_time")
     ]
     return Ranking(link, summary, rows, *verdicts)
@@ -78,8 +78,9 @@ def _alike(summary: pd.DataFrame) -> pd.DataFrame:
     return summary[shared & summary.contestant.isin(ran.columns)]
 
 
-def _both_ways(pairs: pd.DataFrame) -> pd.DataFrame:
-    pairs = pairs[["a", "b", "verdict", "ratio", "ratio_low", "ratio_high"]]
+def both_ways(pairs: pd.DataFrame) -> pd.DataFrame:
+    """Each pair also as (b, a), with its verdict and ratios turned round."""
+    pairs = pairs.filter(["a", "b", "size", "verdict", "ratio", "ratio_low", "ratio_high"])
     turned = pairs.assign(
         a=pairs.b,
         b=pairs.a,

@@ -115,7 +115,6 @@ def _ciphers(run: Run, blocks: pd.DataFrame) -> pd.DataFrame:
     parts = ["context", "tables", "stack"]
     footprints = [cipher["footprint"] or {} for cipher in run["ciphers"].values()]
     ciphers[parts] = pd.DataFrame(footprints, ciphers.index, parts, dtype=float)
-    ciphers.loc[ciphers["name"] == "none", parts] = 0
     ciphers["ram"] = ciphers[parts].sum(axis=1, skipna=False)
     ciphers["label"] = ciphers.index + np.where(ciphers.plugin == "python", " (Python)", "")
     return ciphers
