@@ -6,13 +6,15 @@ from typing import Any
 
 from .... import ciphers
 from ....ciphers import Implementation, Variant
-from ..records import Algorithm, Contestant, Operation, Operations
+from ..records import Algorithm, Contestant, Operation, Operations, from_python
 
 PLUG_INS = {"c": "C plug-in", "python": "Python plug-in"}
 
 
 def contestants(known: dict[str, Algorithm]) -> Iterator[Contestant]:
     """`known` are the libraries' algorithms: where one is ours too, both must give its answer."""
+    hashing = from_python(digest=ciphers.ascon_hash256)
+    yield Contestant(known["ascon-hash256"], "portable", lambda _: hashing, aliases=("tuned",))
     for variant in ciphers.variants():
         if variant.name in known:
             continue  # The catalog borrows it, and its library's provider times it directly.
