@@ -19,19 +19,19 @@ def build() -> Dashboard:
     median, p99 = _quantile("0.5"), _quantile("0.99")
     low, high = _quantile(f"0.5 - {_MARGIN}"), _quantile(f"0.5 + {_MARGIN}")
     ranking = [
-        Column("Median", median, "s", bar=True),
+        Column("Median, µs", _microseconds(median), bar=True),
         Column(
             "Verdict",
-            f"({low}) > bool scalar(min({high}))",
-            states={0: ("May be the fastest", "green"), 1: ("Slower", "orange")},
+            f"(({low}) > bool scalar(min({high}))) - 2",
+            states={-2: ("May be fastest", "green"), -1: ("Slower", "orange")},
         ),
-        Column("Median from", low, "s"),
-        Column("Median to", high, "s"),
-        Column("p99", p99, "s"),
-        Column("Round trips", _COUNT, "locale", 0),
-        Column("CPU per frame", _per_frame("cpu", "cipher"), "s"),
-        Column("Seal or open", _per_frame("cipher", "cipher"), "s", bar=True),
-        Column("Cipher RAM", f"sum by (cipher) ({_MEMORY})", "bytes"),
+        Column("Median from", _microseconds(low)),
+        Column("Median to", _microseconds(high)),
+        Column("p99, µs", _microseconds(p99)),
+        Column("Round trips", f"round({_COUNT})"),
+        Column("CPU/frame, µs", _microseconds(_per_frame("cpu", "cipher"))),
+        Column("Seal or open, µs", _microseconds(_per_frame("cipher", "cipher"), 0.1), bar=True),
+        Column("Own RAM, bytes", f"sum by (cipher) ({_MEMORY})"),
     ]
     return page(
         "comparison",
@@ -67,7 +67,7 @@ def build() -> Dashboard:
             "A cipher is *slower* once its interval is wholly above another's.",
             "cipher",
             ranking,
-            "Median",
+            ranking[0].title,
         ).height(12),
         note(
             "A round trip runs from before sealing a 128-byte probe until its answer is opened. "
@@ -131,6 +131,10 @@ def _quantile(rank: str) -> str:
     """The comparison leaves out the NaN of a cipher that has had no round trip."""
     buckets = f"increase(cipherhop_round_trip_seconds_bucket{_CHOSEN}[$__range])"
     return f"histogram_quantile({rank}, sum by (cipher, le) ({buckets})) >= 0"
+
+
+def _microseconds(seconds: str, step: float = 1) -> str:
+    return f"round(1e6 * ({seconds}), {step})"
 
 
 def _per_frame(time: str, labels: str, window: str = "sum_over_time({}[$__range])") -> str:

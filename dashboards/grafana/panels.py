@@ -30,12 +30,10 @@ Chart = TypeVar(
 
 
 class Column(NamedTuple):
-    title: str
+    title: str  # With the unit.
     query: str
-    unit: str = "none"
-    decimals: int | None = None
     bar: bool = False
-    states: States | None = None
+    states: States | None = None  # Of values that no other column can have.
 
 
 def note(markdown: str) -> text.Panel:
@@ -136,26 +134,22 @@ def sheet(
         )
         .sort_by([common.TableSortByFieldState().display_name(order).desc(False)])
         .cell_height(look.TableCellHeight.SM)
-        .min_width(110)
-        .override_by_name(titles[label], [model.DynamicConfigValue("custom.width", 210)])
+        .min_width(125)
+        .unit("locale")
+        .min(0)
+        .field_min_max(True)
+        .color_scheme(_fixed("blue"))
         .span(24)
     )
-    for column in columns:
-        settings: dict[str, object] = {"unit": column.unit, "decimals": column.decimals}
-        if column.bar:
-            gauge = look.TableBarGaugeCellOptions(
-                look.BarGaugeDisplayMode.BASIC, look.BarGaugeValueMode.TEXT
-            )
-            settings |= {"custom.cellOptions": gauge, "custom.minWidth": 190, "min": 0}
-            settings |= {"fieldMinMax": True, "color": _fixed("blue").build()}
-        if column.states:
-            settings |= {"mappings": _mappings(column.states), "custom.minWidth": 150}
-            settings["custom.cellOptions"] = look.TableColorTextCellOptions()
-        panel.override_by_name(
-            column.title,
-            [model.DynamicConfigValue(k, v) for k, v in settings.items() if v is not None],
+    bar = look.TableBarGaugeCellOptions(look.BarGaugeDisplayMode.BASIC, look.BarGaugeValueMode.TEXT)
+    for column in (column for column in columns if column.bar or column.states):
+        # Grafana's schema takes only objects in an override, so all else is set for every column.
+        cell = bar if column.bar else look.TableColorTextCellOptions()
+        panel.with_override(
+            model.MatcherConfig("byNames", {"mode": "include", "names": [column.title]}),
+            [model.DynamicConfigValue("custom.cellOptions", cell)],
         )
-    return panel
+    return panel.mappings([m for column in columns for m in _mappings(column.states or {})])
 
 
 def _chart(panel: Chart, title: str, meaning: str, queries: list[prometheus.Dataquery]) -> Chart:

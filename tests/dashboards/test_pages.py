@@ -5,13 +5,15 @@ from itertools import product
 import jsonschema
 import pytest
 
-from cipherhop.dashboards.grafana.pages import FOLDER, generate
 from support.dashboards import PAGES, ROOT, filled, panels
 
 every_page = pytest.mark.parametrize("page", ["comparison", "pipeline", "sensors"])
 
 
+@pytest.mark.filterwarnings("ignore:Prefer using dashboardv2")
 def test_the_committed_files_are_the_generated_ones():
+    from cipherhop.dashboards.grafana.pages import FOLDER, generate
+
     committed = {path.name: path.read_text() for path in FOLDER.iterdir()}
     assert committed == generate(), "run: python -m cipherhop.dashboards.grafana"
 

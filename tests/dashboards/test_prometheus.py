@@ -7,6 +7,8 @@ from cipherhop.core.metrics import BUCKETS_NS
 from support.dashboards import ROOT, filled, panels, ranking_query
 from support.lab import cipherhop
 
+MAY_BE_FASTEST, SLOWER = -2, -1
+
 
 def promtool(*arguments):
     done = subprocess.run(["promtool", *arguments], capture_output=True, text=True)
@@ -68,10 +70,10 @@ def test_the_ranking_calls_a_cipher_slower_only_on_enough_round_trips(tmp_path):
     for hop, each in (("few", 0.05), ("many", 5)):
         for cipher, first in (("a", 10), ("twin", 10), ("b", 11)):
             series |= spread_over_ten_buckets(cipher, hop, first, each)
-    tie = {'{cipher="a"}': 0, '{cipher="twin"}': 0, '{cipher="b"}': 0}
+    tie = {f'{{cipher="{name}"}}': MAY_BE_FASTEST for name in ("a", "twin", "b")}
     answers = {
         ranking_query("Verdict", hop="few"): tie,
-        ranking_query("Verdict", hop="many"): tie | {'{cipher="b"}': 1},
+        ranking_query("Verdict", hop="many"): tie | {'{cipher="b"}': SLOWER},
     }
     expect(tmp_path, series, answers)
 
