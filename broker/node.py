@@ -1,6 +1,5 @@
 """Runs a lab's Mosquitto, keeps its accounts current, and reports its CPU, RAM and $SYS figures."""
 
-import resource
 import signal
 from contextlib import suppress
 from functools import partial
@@ -39,9 +38,7 @@ class BrokerNode(Node):
         for figure, (_, meaning) in _FIGURES.items():
             self.metrics.expose(figure, meaning, partial(self._figures.get, figure))
         self.loop.call_every(TICK_SECONDS, self._watch_child)
-        # A connection for each device.
-        _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 1 << 17), most))
+        children.allow_many_files()
 
     def check(self, lab: Lab) -> None:
         super().check(lab)

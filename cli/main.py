@@ -14,6 +14,7 @@ from ..core.errors import UserError
 
 COMMANDS = {
     "run": "compare ciphers through a publisher, a gateway and a fog node",
+    "fleet": "find the load that one gateway sustains",
     "report": "rebuild a run's tables and report from its samples",
     "compare": "set two runs side by side",
     "ciphers": "list the ciphers",
@@ -32,6 +33,14 @@ COMMANDS = {
     "watch": "show the fog node's summaries and alarms",
     "export": "print the fog store as CSV",
     "doctor": "find what is wrong with a lab",
+    "targets": "print a lab's nodes as Prometheus's targets",
+    "compose": "print a Compose file for a lab",
+}
+# The presets of `run` that another command carries out.
+HANDED_ON = {
+    "fleet": ["fleet"],
+    **{study: ["bench", study] for study in ("derbeneva-2021", "yilmaz-2018")},
+    **{study: ["mcu", study] for study in ("polat-2019", "tausif-2017")},
 }
 INTERRUPTED = 130
 PIPE_CLOSED = 141
@@ -39,6 +48,8 @@ PIPE_CLOSED = 141
 
 def main(argv: list[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else argv
+    if len(words) > 1 and words[0] == "run" and words[1] in HANDED_ON:
+        words = HANDED_ON[words[1]] + words[2:]
     parser = argparse.ArgumentParser(
         prog="cipherhop", description="What a lightweight cipher costs at every MQTT hop."
     )

@@ -2,9 +2,8 @@
 
 import argparse
 import logging
-import signal
 import sys
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict, fields
 from pathlib import Path
@@ -17,7 +16,9 @@ from ..experiments.pipeline import experiment as experiments
 from ..experiments.pipeline.payloads import make_pool
 from ..experiments.pipeline.runner import Runner
 from . import meter_options
+from .interrupts import keeping_samples, orderly_interrupts
 from .lists import byte_count, listed
+from .main import HANDED_ON
 from .plugin_options import add_plugin_option, load_plugins
 from .progress import progress
 from .publisher import source_table
@@ -27,7 +28,7 @@ from .source_options import add_source_options
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    presets = ", ".join(experiments.presets())
+    presets = ", ".join([*experiments.presets(), *HANDED_ON])
     add("preset", nargs="?", metavar="PRESET|FILE", help=f"an experiment file, or: {presets}")
     for flags, item, meaning in (
         ("--ciphers --cipher", str, "default: the nine, Ascon, ChaCha20-Poly1305 and none"),
@@ -62,6 +63,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.preset in HANDED_ON:
+        raise UserError(f"{arguments.preset} has options of its own: name it right after `run`")
     load_plugins(arguments)
     logging.disable()  # What matters of a link's troubles comes as an error.
     experiment = experiments.load(arguments.preset, _options(arguments))
@@ -74,17 +77,8 @@ def run(arguments: argparse.Namespace) -> int:
         )
         total = experiment.messages * len(experiment.conditions()) * len(experiment.contestants())
         idle = "energy" in experiment.collectors or bool(arguments.meter)
-        try:
-            with progress("Round trips", total) as advance:
-                runner.run(folder, pool, idle, lambda block: advance(block.messages))
-        except KeyboardInterrupt:
-            print(
-                f"Interrupted. The samples so far are kept: cipherhop report {folder}",
-                file=sys.stderr,
-            )
-            raise
-        except UserError as error:
-            raise UserError(f"{error} (the samples so far are in {folder})") from None
+        with keeping_samples(folder), progress("Round trips", total) as advance:
+            runner.run(folder, pool, idle, lambda block: advance(block.messages))
     from ..experiments.report import build, terminal
 
     meter_options.attach(arguments, folder)
@@ -109,25 +103,6 @@ def _runner(experiment: experiments.Experiment, arguments: argparse.Namespace) -
         stack.enter_context(closing(runner))
         runner.connect()
         yield runner
-
-
-@contextmanager
-def orderly_interrupts() -> Generator[Callable[[], None]]:
-    """Holds Ctrl-C back until the yielded check is called, so that no row is left half written."""
-    caught: list[int] = []
-
-    def check() -> None:
-        if caught:
-            caught.clear()
-            raise KeyboardInterrupt
-
-    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-    earlier = {n: signal.signal(n, lambda number, _: caught.append(number)) for n in numbers}
-    try:
-        yield check
-    finally:
-        for number, handler in earlier.items():
-            signal.signal(number, handler)
 
 
 def _options(arguments: argparse.Namespace) -> dict[str, Any]:

@@ -138,10 +138,10 @@ class Agent:
             "throttled": None if throttled is None else throttled - (self._throttled or 0),
         }
 
-    def do_cpu(self) -> Fields:
+    def do_usage(self) -> Fields:
         """All the CPU time that this node has taken from its host."""
         child = host.cpu_ns(self._node.measured_pid) if self._supervising else 0
-        return {"cpu_ns": host.cpu_ns() + child}
+        return {"cpu_ns": host.cpu_ns() + child, "rss_bytes": host.rss_bytes()}
 
     def do_collect(self, names: list[str], port: int | None) -> Fields:
         from .collectors import Collection

@@ -1,6 +1,7 @@
 """Child processes that cannot outlive their parent."""
 
 import ctypes
+import resource
 import signal
 import subprocess
 from collections.abc import Iterable, Sequence
@@ -10,20 +11,30 @@ Child = subprocess.Popen[bytes]
 
 _SET_PARENT_DEATH_SIGNAL = 1
 _GRACE_SECONDS = 10
+_prctl = ctypes.CDLL(None).prctl
+
+
+def die_with_parent() -> None:
+    _prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGTERM)
+
+
+def allow_many_files() -> None:
+    """For a process with a connection to each device, and for its children."""
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 1 << 17), most))
 
 
 def spawn(
     command: Sequence[str], output: IO[bytes] | None = None, reads_input: bool = False
 ) -> Child:
     """In a session of its own, so that Ctrl-C reaches only the parent, which stops it in order."""
-    prctl = ctypes.CDLL(None).prctl
     return subprocess.Popen(
         command,
         stdin=None if reads_input else subprocess.DEVNULL,
         stdout=output,
         stderr=output,
         start_new_session=True,
-        preexec_fn=lambda: prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGTERM),
+        preexec_fn=die_with_parent,
     )
 
 

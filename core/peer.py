@@ -89,6 +89,10 @@ class Peer:
             self.link = link
             self.listen()
 
+    def accepting(self, preferred: Cipher | None) -> Cipher:
+        """That cipher if this link takes it, else the next of its own."""
+        return preferred if preferred and preferred.number in self.accepted else next(self.rotation)
+
     def listen(self) -> None:
         self.link.subscribe(self.inbox, self.receive)
 

@@ -29,6 +29,7 @@ class Gateway(Node):
         super().__init__(file, name)
         self._inspectors: dict[str, Inspector] = {}
         self._bundle = bytearray()
+        self._bundle_cipher: Cipher | None = None
         self._flush_due = False
         self._flushed = 0.0
         self._readings = self._resent = self._shed = 0
@@ -55,7 +56,7 @@ class Gateway(Node):
         notes = [f"{name} sends too fast and is muted" for name in self._fairness.muted]
         return super().status() | {"notes": notes, "readings": self._readings}
 
-    def _forward(self, device: Peer, _cipher: Cipher, _ticket: int, payload: bytes) -> None:
+    def _forward(self, device: Peer, cipher: Cipher, _ticket: int, payload: bytes) -> None:
         flags, new = self._inspectors[device.name].inspect(decode_batch(payload), self.lab.analysis)
         if new:
             self._readings += len(flags)
@@ -69,6 +70,7 @@ class Gateway(Node):
                 self._shed += 1
                 return
         self._bundle += encode_entry(device.name, encode_flagged(payload, flags))
+        self._bundle_cipher = cipher
         if not self._flush_due:
             self._flush_due = True
             self.loop.call_later(self._flushed + _LINGER_SECONDS - monotonic(), self._flush)
@@ -76,7 +78,7 @@ class Gateway(Node):
     def _flush(self) -> None:
         fog, self._flush_due = self.uplink, False
         if self._bundle and fog and fog.open:
-            fog.send(Kind.READINGS, next(fog.rotation), bytes(self._bundle))
+            fog.send(Kind.READINGS, fog.accepting(self._bundle_cipher), bytes(self._bundle))
             self._bundle.clear()
             self._flushed = monotonic()
 
@@ -100,7 +102,7 @@ class Gateway(Node):
             trial.record(
                 ticket, "analysis_ns", perf_counter_ns() - start, self.metrics.scrape_edges
             )
-        onward = cipher if trial or cipher.number in fog.accepted else next(fog.rotation)
+        onward = cipher if trial else fog.accepting(cipher)
         awaited = self.prober.expect(
             lambda answer: echo(device, cipher, ticket, answer), ticket if trial else 0
         )

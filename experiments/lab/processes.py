@@ -45,6 +45,11 @@ class Processes:
     def stop(self, names: Iterable[str]) -> None:
         children.stop([self.running.pop(name) for name in names])
 
+    def kill(self, name: str) -> None:
+        child = self.running.pop(name)
+        child.kill()
+        child.wait()
+
     def ended(self) -> dict[str, int]:
         """The exit status of each node that has ended since the last call."""
         ended = {

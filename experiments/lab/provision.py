@@ -27,19 +27,20 @@ _PRIVATE = (*_RANDOM_BYTES, "password_hash", "private_key", "certificate", "sour
 _COMMON = ("name", "state", "simulated", "pipeline", "analysis", "monitoring")
 
 
-def template() -> Document:
+def template() -> tomlkit.TOMLDocument:
     return tomlkit.parse(Path(__file__).with_name("template.toml").read_text())
 
 
-def local_plan() -> Document:
+def local_plan() -> tomlkit.TOMLDocument:
     """One of each node on free loopback ports, with its state beside the lab file."""
-    plan, ports = template(), free_ports()
+    document, ports = template(), free_ports()
+    plan: Document = document
     plan["state"] = "."
     broker = plan["brokers"]["broker"]
     broker["port"], broker["tls_port"] = next(ports), next(ports)
     for node in (broker, plan["fog"], plan["gateways"]["gateway"], plan["devices"]["publisher"]):
         node["metrics_port"] = next(ports)
-    return plan
+    return document
 
 
 def create(path: Path, plan: Document) -> None:

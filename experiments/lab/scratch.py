@@ -13,7 +13,7 @@ from .processes import Processes
 
 def quiet_plan() -> Document:
     """A local lab in which nothing travels but what the experiment sends."""
-    plan = provision.local_plan()
+    plan = provision.local_plan().unwrap()
     plan["pipeline"]["probe_seconds"] = 0
     plan["devices"]["publisher"]["source"] = {"rate": 1e-6}
     return plan

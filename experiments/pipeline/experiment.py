@@ -174,7 +174,7 @@ def load(preset: str | None, options: Mapping[str, Any]) -> Experiment:
         return parse(Experiment, options)
     path = _PRESETS / f"{preset}.toml" if preset in presets() else Path(preset)
     if not path.is_file():
-        raise unknown("preset or file", preset, [*presets(), "fleet"])
+        raise unknown("preset or file", preset, presets())
     document: Document = {"name": path.stem} | read_toml(path)
     try:
         source = parse(Experiment, document).source

@@ -1,11 +1,11 @@
-"""Appends a run's raw files block by block, so that an interrupted run keeps what it has."""
+"""Writes the raw files of `cipherhop run`."""
 
-import csv
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from itertools import count, repeat
 from pathlib import Path
 from typing import Any
 
+from ..rawfiles import RawFiles
 from .experiment import Block
 
 PARTS = ("seal_ns", "open_ns", "analysis_ns")
@@ -18,12 +18,9 @@ _COLUMNS = {
 }
 
 
-class Recorder:
+class Recorder(RawFiles):
     def __init__(self, folder: Path) -> None:
-        self.samples = 0
-        self._files = {name: (folder / f"{name}.csv").open("x", newline="") for name in _COLUMNS}
-        for name, columns in _COLUMNS.items():
-            self._append(name, [columns.split()])
+        super().__init__(folder, _COLUMNS)
 
     def add_samples(
         self,
@@ -40,12 +37,10 @@ class Recorder:
             repeat, (number, block.contestant.label, block.condition.hop, block.condition.size)
         )
         timings = (volley[column] for column in ("start_ns", "status", "rtt_ns"))
-        self._append("samples", zip(*heading, count(), *timings, *parts, scraped, strict=False))
-        self.samples += block.messages
+        self.append("samples", zip(*heading, count(), *timings, *parts, scraped, strict=False))
 
     def add_resources(self, number: int, role: str, host: str, result: Mapping[str, Any]) -> None:
-        figures = (result[column] for column in _COLUMNS["resources"].split()[3:])
-        self._append("resources", [(number, role, host, *figures)])
+        self.append_named("resources", {"block": number, "node": role, "host": host, **result})
 
     def add_block(self, number: int, block: Block, **measured: object) -> None:
         """The last of a block's rows: a block that is listed is whole."""
@@ -57,12 +52,4 @@ class Recorder:
             "rate": block.condition.rate or None,
             "messages": block.messages,
         }
-        self._append("blocks", [[(row | measured)[name] for name in _COLUMNS["blocks"].split()]])
-
-    def close(self) -> None:
-        for file in self._files.values():
-            file.close()
-
-    def _append(self, name: str, rows: Iterable[Sequence[object]]) -> None:
-        csv.writer(self._files[name], lineterminator="\n").writerows(rows)
-        self._files[name].flush()
+        self.append_named("blocks", row | measured)

@@ -233,7 +233,7 @@ class Runner:
     def _lab_cpu_ns(self) -> dict[str, int]:
         """The CPU time of the lab's own processes, by host."""
         totals = dict.fromkeys(self._hosts.values(), 0) | {host.identity(): host.cpu_ns()}
-        for name, answer in self._ask(self._nodes, "cpu").items():
+        for name, answer in self._ask(self._nodes, "usage").items():
             totals[self._hosts[name]] += answer["cpu_ns"]
         return totals
 

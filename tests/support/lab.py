@@ -70,11 +70,6 @@ class RealLab(Processes):
         self.start(self.lab.nodes)
         return self
 
-    def kill(self, name):
-        child = self.running.pop(name)
-        child.kill()
-        child.wait()
-
     def cipherhop(self, *arguments, **options):
         done = cipherhop(*arguments, "--lab", self.file.path, **options)
         self.lab = self.file.load()

@@ -1,0 +1,262 @@
+"""The results of a fleet run: latency against load, the load sustained, and what limited it."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import statistics
+from ..report import charts
+from ..report.parts import Answer, Column, Facts, Measure, Report, Section, Table
+from ..report.tables import read_csv, write_csv
+from ..runfolder import Run
+from .settings import SUSTAINED_SHARE
+
+TITLE = "How many devices does a gateway carry?"
+HOP = "device-fog"
+_STEP = ["devices", "rate"]
+_WORKERS = {
+    "gateway": "the gateway",
+    "busiest_generator": "the load generator",
+    "fog": "the fog node",
+    "broker": "the broker",
+}
+_SATURATED = 0.85
+_LATE_GENERATOR_SECONDS = 0.1
+_PLANNED_SHARE = 0.5  # Of a core, which leaves room to catch up after an outage.
+_FLEETS = (1_000, 10_000, 100_000, 1_000_000)
+_DEVICES_PER_GATEWAY = 5_000
+
+CIPHER, DEVICES = Column("cipher", "Cipher"), Column("devices", "Devices")
+RATE = Column("rate", "Rate (/s)", "g")
+MEDIAN = Column("p50_ms", "Median (ms)")
+GATEWAY_CPU = Column("gateway_cpu_us", "Gateway CPU (µs)")
+
+
+def report(folder: Path, run: Run) -> Report:
+    blocks, samples = _load(folder)
+    if blocks.empty:
+        return Report(TITLE, [], answer=Answer("No results", ["No block was finished."]))
+    summary = _summarise(blocks, samples, run)
+    write_csv(summary.drop(columns=["p50_ms", "p99_ms"]), folder / "summary.csv")
+    write_csv(_comparisons(blocks, samples), folder / "comparisons.csv")
+    steps = Table(
+        "steps",
+        "From a message's due time to its confirmation",
+        summary,
+        [
+            CIPHER,
+            DEVICES,
+            RATE,
+            MEDIAN,
+            Column("p99_ms", "p99 (ms)"),
+            Column("lost", "Lost"),
+            GATEWAY_CPU,
+            Column("limit", "Limited by"),
+        ],
+        "Rate is for each device, and CPU for each message. A load that was sustained has no limit.",
+    )
+    capacity, sizing = _capacity(summary), _sizing(summary)
+    method = (
+        "Each device has its own MQTT connection, key and channel, and sends on a fixed schedule. "
+        "A message is confirmed after the fog node's commit. Ciphers take turns in shuffled "
+        f"blocks. A load is sustained if its median block is confirmed at {SUSTAINED_SHARE:.0%} of "
+        "the offered pace or better. Everything, the load generator too, shares this machine."
+    )
+    facts = [Facts(name.capitalize(), run[name]) for name in ("machine", "settings") if name in run]
+    return Report(
+        TITLE,
+        [
+            Section("Load sustained", [capacity]),
+            Section("Latency against load", [*_curves(summary), steps]),
+            Section("Sizing", [sizing]),
+            Section("Method and machine", [method, *facts, Facts("Versions", run["versions"])]),
+        ],
+        f"Measured on {run['started'][:10]}, with simulated devices · {len(samples):,} messages",
+        _answer(summary, run),
+        [*run.get("warnings", []), *(() if run.get("complete") else ["The run was cut short."])],
+        [steps, capacity],
+    )
+
+
+def measures(folder: Path, run: Run) -> list[Measure]:
+    blocks, samples = _load(folder)
+    if blocks.empty:
+        return []
+    summary, keys = _summarise(blocks, samples, run), [CIPHER, DEVICES, RATE]
+    return [Measure("latency", summary, keys, MEDIAN), Measure("cpu", summary, keys, GATEWAY_CPU)]
+
+
+def _load(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
+    numbers = "block round devices rate size messages seconds elapsed lag_p99_s gateway_rss_bytes"
+    costs = [f"{worker}_cpu_s" for worker in (*_WORKERS, "generator")]
+    blocks = read_csv(
+        folder / "blocks.csv", ["cipher", "implementation"], required=[*numbers.split(), *costs]
+    )
+    samples = read_csv(folder / "samples.csv", numbers=["rtt_ns"], required=["block"])
+    return blocks, samples.assign(rtt=(samples.rtt_ns / 1000).fillna(np.inf))
+
+
+def _summarise(blocks: pd.DataFrame, samples: pd.DataFrame, run: Run) -> pd.DataFrame:
+    cores = run.get("machine", {}).get("cores", math.inf)
+    rows: list[dict[str, Any]] = []
+    for _, step in blocks.groupby([*_STEP, "cipher"]):
+        own, first = samples[samples.block.isin(step.block)], step.iloc[0]
+        median, tail = (statistics.percentile(own.rtt, q, own.block) for q in (50, 99))
+        lost = int(np.isinf(own.rtt).sum())
+        sustained = not lost and (step.seconds / step.elapsed).median() >= SUSTAINED_SHARE
+        rows.append(
+            {
+                "cipher": first.cipher,
+                "implementation": first.implementation,
+                "hop": HOP,
+                "size": first["size"],
+                "sent": len(own),
+                "verified": len(own) - lost,
+                "lost": lost,
+                "rtt_p50_us": median.value,
+                "rtt_p99_us": tail.value,
+                "rtt_p50_low_us": median.low,
+                "rtt_p50_high_us": median.high,
+                "devices": first.devices,
+                "rate": first.rate,
+                "load": first.devices * first.rate,
+                "sustained": sustained,
+                "limit": "" if sustained else _limit(step, cores),
+                "gateway_rss_bytes": step.gateway_rss_bytes.max(),
+                "generator_lag_p99_us": step.lag_p99_s.max() * 1e6,
+                "p50_ms": median.value / 1000,
+                "p99_ms": tail.value / 1000,
+            }
+            | {
+                f"{worker}_cpu_us": (step[f"{worker}_cpu_s"] / step.messages).median() * 1e6
+                for worker in ("gateway", "fog", "broker", "generator")
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def _limit(step: pd.DataFrame, cores: float) -> str:
+    """What ran out in a step that was not sustained."""
+    shares = {name: (step[f"{w}_cpu_s"] / step.elapsed).median() for w, name in _WORKERS.items()}
+    busiest = max(shares, key=shares.__getitem__)
+    if shares[busiest] >= _SATURATED:
+        return busiest
+    spent = step.gateway_cpu_s + step.fog_cpu_s + step.broker_cpu_s + step.generator_cpu_s
+    if (spent / step.elapsed).median() >= _SATURATED * cores:
+        return "the cores, shared with the load generator"
+    late = step.lag_p99_s.median() > _LATE_GENERATOR_SECONDS
+    return "the load generator" if late else "the disk or other programs"
+
+
+def _comparisons(blocks: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:
+    medians = samples.groupby("block").rtt.median().replace(np.inf, np.nan)
+    steps = blocks.assign(rtt=blocks.block.map(medians)).groupby(_STEP)
+    tables = [
+        statistics.compare(step.pivot(index="round", columns="cipher", values="rtt"), len(steps))
+        .rename(columns=lambda key: key + "_us" * ("difference" in key))
+        .assign(hop=HOP, **{key: step[key].iloc[0] for key in ("size", *_STEP)})
+        for _, step in steps
+    ]
+    rows, first = pd.concat(tables), ["a", "b", "hop", "size", "verdict"]
+    return rows[first + [key for key in rows if key not in first]]
+
+
+def _capacity(summary: pd.DataFrame) -> Table:
+    rows = [
+        {
+            "cipher": cipher,
+            "devices": devices,
+            "load": steps.load[steps.sustained].max(),
+            "limit": "not reached" if steps.sustained.iloc[-1] else steps.limit.iloc[-1],
+            "calculated": 1e6 / steps.gateway_cpu_us.iloc[-1],
+        }
+        for (devices, cipher), steps in summary.groupby(["devices", "cipher"])
+    ]
+    columns = [
+        CIPHER,
+        DEVICES,
+        Column("load", "Sustained (messages/s)", missing="none"),
+        Column("limit", "Then limited by"),
+        Column("calculated", "On a whole core (calculated)"),
+    ]
+    note = "The last column divides one core by the gateway's CPU time a message at the top load."
+    return Table("capacity", "The highest load sustained", pd.DataFrame(rows), columns, note)
+
+
+def _curves(summary: pd.DataFrame) -> list[Any]:
+    return [
+        charts.lines(
+            f"latency-{column}-{devices}",
+            f"{name} latency, {devices:,} devices",
+            steps.pivot(index="load", columns="cipher", values=column).replace(np.inf, np.nan),
+            "Messages a second",
+            "ms",
+            log_x=True,
+            log_y=True,
+        )
+        for devices, steps in summary.groupby("devices")
+        for column, name in (("p50_ms", "Median"), ("p99_ms", "p99"))
+    ]
+
+
+def _best(summary: pd.DataFrame) -> "pd.Series[Any] | None":
+    kept = summary[summary.sustained]
+    return None if kept.empty else kept.sort_values(["devices", "load"], kind="stable").iloc[-1]
+
+
+def _sizing(summary: pd.DataFrame) -> Table:
+    best = _best(summary)
+    step = summary.iloc[0] if best is None else best
+    rows = [
+        {
+            "devices": fleet,
+            "gateways": max(
+                math.ceil(fleet * step.gateway_cpu_us / 1e6 / _PLANNED_SHARE),
+                math.ceil(fleet / _DEVICES_PER_GATEWAY),
+            ),
+            **{
+                node: math.ceil(fleet * step[f"{node}_cpu_us"] / 1e6 / _PLANNED_SHARE)
+                for node in ("broker", "fog")
+            },
+        }
+        for fleet in _FLEETS
+    ]
+    columns = [DEVICES, Column("gateways", "Gateways"), Column("broker", "Brokers")]
+    return Table(
+        "sizing",
+        "Calculated, not measured: what a fleet needs at one message a second",
+        pd.DataFrame(rows),
+        [*columns, Column("fog", "Fog nodes")],
+        f"From the CPU time a message under {step.cipher} at {step.load:,.0f} a second, with each "
+        f"process at {_PLANNED_SHARE:.0%} of a core like this one. Each fog node is a lab of its own.",
+    )
+
+
+def _answer(summary: pd.DataFrame, run: Run) -> Answer:
+    best, limits = _best(summary), set(summary.limit) - {""}
+    sentences: list[str] = []
+    if not limits:
+        sentences.append("Every load was sustained. `--sweep` goes on until one is not.")
+    elif "the gateway" not in limits:
+        sentences.append(f"The limit was not the gateway, but {' and '.join(sorted(limits))}.")
+    if restart := run.get("restart"):
+        sentences.append(
+            f"When the broker was killed, all {restart['devices']:,} devices reconnected. Of "
+            f"{restart['sent']:,} messages {restart['lost']:,} were lost, and the slowest waited "
+            f"{restart['longest_wait_s'] or math.inf:.1f} s."
+        )
+    if readings := run.get("readings"):
+        sentences.append(
+            f"The store holds {readings['stored']:,} of {readings['offered']:,} readings."
+        )
+    resident = max(summary.gateway_rss_bytes.max(), run.get("gateway_rss_bytes", 0))
+    sentences.append(f"The gateway held {resident / 1e6:.0f} MB at most.")
+    if best is None:
+        return Answer("No load was sustained", sentences)
+    headline = (
+        f"One gateway sustained {best.load:,.0f} messages a second from {best.devices:,} devices"
+    )
+    return Answer(headline, sentences)

@@ -1,0 +1,215 @@
+"""Offers a gateway one load after another, and records what it and each message cost."""
+
+import math
+import multiprocessing
+import random
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from statistics import median, quantiles
+from time import monotonic
+from typing import Any
+
+from ...ciphers import choose
+from ...core import host
+from ...core.controller import Controller
+from ...core.errors import UserError
+from ...core.frames import link_cipher
+from ...core.settings import Document
+from ...fog.queries import open_store
+from .. import runfolder
+from ..lab.processes import Processes
+from ..lab.scratch import quiet_plan
+from ..rawfiles import RawFiles
+from . import devices
+from .settings import MAX_BLOCK_MESSAGES, SUSTAINED_SHARE, FleetSettings
+
+NODES = ("broker", "fog", "gateway")
+_COLUMNS = {
+    "samples": "block device start_ns status rtt_ns",
+    "blocks": "block round cipher implementation devices rate size messages seconds elapsed"
+    " lag_p99_s generator_cpu_s busiest_generator_cpu_s broker_cpu_s fog_cpu_s gateway_cpu_s"
+    " gateway_rss_bytes",
+}
+_PATIENCE_SECONDS = 120
+_LEAD_SECONDS = 0.02  # For an order to reach the generators before its first message is due.
+_RESTART_BLOCK_SECONDS = 5
+
+
+def fleet_plan(settings: FleetSettings) -> Document:
+    plan = quiet_plan()
+    plan["pipeline"]["ciphers"] = list(settings.ciphers)
+    plan["devices"] = {f"device-{number}": {} for number in range(max(settings.devices))}
+    return plan
+
+
+class FleetRunner:
+    def __init__(
+        self, settings: FleetSettings, processes: Processes, check: Callable[[], object]
+    ) -> None:
+        self._settings, self._processes = settings, processes
+        self._ciphers = list(
+            dict.fromkeys(link_cipher(name).suite.name for name in settings.ciphers)
+        )
+        self._random = random.Random(settings.seed)
+        self._blocks = self._offered = 0
+        self._generators: list[Any] = []
+        self._pipes: list[Any] = []
+        context = multiprocessing.get_context("spawn")
+        for first in range(settings.generators):
+            ours, theirs = context.Pipe()
+            arguments = (theirs, processes.lab, first, settings.generators)
+            self._generators.append(
+                context.Process(target=devices.serve, args=arguments, daemon=True)
+            )
+            self._generators[-1].start()
+            self._pipes.append(ours)
+        processes.start(NODES)
+        self._controller = Controller(
+            processes.lab, NODES, lambda: (check(), self._require_alive())
+        )
+
+    def close(self) -> None:
+        for generator in self._generators:
+            generator.kill()
+            generator.join()
+        self._controller.close()
+
+    def run(self, folder: Path, tell: Callable[[str], object]) -> None:
+        settings, watch, cpu = self._settings, host.Watch(), self._lab_cpu_ns
+        self._controller.wait_until_ready()
+        before = cpu()
+        with closing(RawFiles(folder, _COLUMNS)) as files:
+            for count in sorted(set(settings.devices)):
+                self._connect(count)
+                self._climb(files, count, tell)
+        warnings = watch.warnings(cpu() - before)
+        runfolder.update(folder, machine=host.describe(), warnings=warnings)
+        if settings.restart:
+            tell("Killing the broker under load")
+            runfolder.update(folder, restart=self._restart(max(settings.devices)))
+        gateway = self._processes.running["gateway"].pid
+        with closing(open_store(Path(self._processes.lab.state))) as store:
+            (stored,) = store.execute("SELECT count(*) FROM readings").fetchone()
+        runfolder.update(
+            folder,
+            complete=True,
+            readings={"offered": self._offered * settings.readings, "stored": stored},
+            gateway_rss_bytes=host.rss_bytes(gateway),
+        )
+
+    def _climb(self, files: RawFiles, count: int, tell: Callable[[str], object]) -> None:
+        """Runs the given rates and, in a sweep, higher ones for each cipher that still keeps up."""
+        settings, ciphers = self._settings, self._ciphers
+        rates = sorted(set(settings.rates))
+        while rates and ciphers:
+            rate = rates.pop(0)
+            tell(f"{count:,} devices at {rate:g} a second: {', '.join(ciphers)}")
+            blocks = [
+                self._measure(files, number, cipher, count, rate)
+                for number in range(settings.rounds)
+                for cipher in self._random.sample(ciphers, len(ciphers))
+            ]
+            if settings.sweep and not rates:
+                ciphers = [
+                    cipher
+                    for cipher in ciphers
+                    if median(b["seconds"] / b["elapsed"] for b in blocks if b["cipher"] == cipher)
+                    >= SUSTAINED_SHARE
+                ]
+                busy = median(b["gateway_cpu_s"] / b["elapsed"] for b in blocks)
+                higher = float(f"{rate * (3 if busy < 0.1 else 1.4):.2g}")
+                rates = [higher] if count * higher * settings.seconds <= MAX_BLOCK_MESSAGES else []
+
+    def _measure(
+        self, files: RawFiles, number: int, cipher: str, count: int, rate: float
+    ) -> dict[str, Any]:
+        before = self._controller.ask(NODES, "usage")
+        order = self._order(cipher, count, rate, self._settings.seconds)
+        outcomes: list[devices.Outcome] = self._answers()
+        after = self._controller.ask(NODES, "usage")
+        latencies = {m: latency for outcome in outcomes for m, latency in outcome.latencies.items()}
+        lags = [lag for outcome in outcomes for lag in outcome.lags]
+        seconds = order.messages / order.load
+        ends = (message / order.load + latency for message, latency in latencies.items())
+        whole = len(latencies) == order.messages
+        block = {
+            "block": self._blocks,
+            "round": number,
+            "cipher": cipher,
+            "implementation": choose(link_cipher(cipher).suite.variant).name,
+            "devices": count,
+            "rate": rate,
+            "size": devices.payload_bytes(order.readings),
+            "messages": order.messages,
+            "seconds": seconds,
+            "elapsed": max(seconds, *ends) if whole else order.deadline - order.start,
+            "lag_p99_s": quantiles(lags * 2, n=100, method="inclusive")[-1],
+            "generator_cpu_s": sum(outcome.cpu_seconds for outcome in outcomes),
+            "busiest_generator_cpu_s": max(outcome.cpu_seconds for outcome in outcomes),
+            "gateway_rss_bytes": after["gateway"]["rss_bytes"],
+        } | {
+            f"{node}_cpu_s": (after[node]["cpu_ns"] - before[node]["cpu_ns"]) / 1e9
+            for node in NODES
+        }
+        files.append(
+            "samples",
+            (
+                (self._blocks, m % count, round(1e9 * m / order.load))
+                + (("ok", round(1e9 * latencies[m])) if m in latencies else ("lost", None))
+                for m in range(order.messages)
+            ),
+        )
+        files.append_named("blocks", block)
+        self._blocks += 1
+        return block
+
+    def _restart(self, count: int) -> dict[str, Any]:
+        """Kills the broker a second into a block, so that every device reconnects at once."""
+        rate = min(self._settings.rates)
+        order = self._order(self._ciphers[0], count, rate, _RESTART_BLOCK_SECONDS)
+        self._controller.loop.run_until(lambda: False, 1)
+        self._processes.kill("broker")
+        self._processes.start(["broker"])
+        latencies = [s for outcome in self._answers() for s in outcome.latencies.values()]
+        self._connect(count)
+        return {
+            "devices": count,
+            "rate": rate,
+            "sent": order.messages,
+            "lost": order.messages - len(latencies),
+            "longest_wait_s": max(latencies, default=None),
+        }
+
+    def _connect(self, count: int) -> None:
+        self._request("connect", count, _PATIENCE_SECONDS)
+        if (opened := sum(self._answers())) < count:
+            raise UserError(f"only {opened:,} of {count:,} devices connected: see `ulimit -Hn`")
+
+    def _order(self, cipher: str, count: int, rate: float, seconds: float) -> devices.Order:
+        load, start = count * rate, monotonic() + _LEAD_SECONDS
+        messages = math.ceil(load * seconds)
+        deadline = start + messages / load + _PATIENCE_SECONDS
+        order = devices.Order(
+            cipher, count, load, messages, self._settings.readings, start, deadline
+        )
+        self._offered += messages
+        self._request("offer", order)
+        return order
+
+    def _request(self, method: str, *arguments: object) -> None:
+        for pipe in self._pipes:
+            pipe.send((method, arguments))
+
+    def _answers(self) -> list[Any]:
+        self._controller.loop.run_until(lambda: all(pipe.poll() for pipe in self._pipes), math.inf)
+        return [pipe.recv() for pipe in self._pipes]
+
+    def _require_alive(self) -> None:
+        self._processes.require_alive()
+        if not all(generator.is_alive() for generator in self._generators):
+            raise UserError("a load generator has died")
+
+    def _lab_cpu_ns(self) -> int:
+        nodes = sum(usage["cpu_ns"] for usage in self._controller.ask(NODES, "usage").values())
+        return nodes + host.cpu_ns() + sum(host.cpu_ns(g.pid) for g in self._generators)
