@@ -56,7 +56,7 @@ def report(folder: Path, run: Run) -> Report:
             GATEWAY_CPU,
             Column("limit", "Limited by"),
         ],
-        "Rate is for each device, and CPU for each message. A load that was sustained has no limit.",
+        "Rate is for each device, and CPU for each message. A sustained load has no limit.",
     )
     capacity, sizing = _capacity(summary), _sizing(summary)
     method = (
@@ -231,7 +231,8 @@ def _sizing(summary: pd.DataFrame) -> Table:
         pd.DataFrame(rows),
         [*columns, Column("fog", "Fog nodes")],
         f"From the CPU time a message under {step.cipher} at {step.load:,.0f} a second, with each "
-        f"process at {_PLANNED_SHARE:.0%} of a core like this one. Each fog node is a lab of its own.",
+        f"process at {_PLANNED_SHARE:.0%} of a core like this one. Each fog node is a lab "
+        "of its own.",
     )
 
 
