@@ -119,6 +119,19 @@ def read_date(text: str, order: str) -> int | None:
     return (day - EPOCH.date()).days * DAY
 
 
+def as_iso(texts: Sequence[str], order: str | None) -> Sequence[str]:
+    """Respells the commonest other times for `fromisoformat`. What it cannot, it spoils."""
+    if texts[0][4:5] == "-":
+        return [text.replace(" UTC", "Z") for text in texts] if "UTC" in texts[0] else texts
+    parts = [text.partition(" ") for text in texts]
+    days: dict[str, str] = {}
+    for day in {day for day, _, _ in parts}:
+        known = NUMERIC_DATE.fullmatch(day) and (order or day[:4].isdecimal())
+        if known and (midnight := read_date(day, order or "ymd")) is not None:
+            days[day] = f"{(EPOCH + timedelta(microseconds=midnight)).date()} "
+    return [days.get(day, "?") + clock if clock[2:3] == ":" else "" for day, _, clock in parts]
+
+
 def is_date(text: str) -> bool:
     """Whether a text is a date, with or without a clock time."""
     day, clock = split_time(text)

@@ -68,7 +68,7 @@ def _choose_separator(sample: list[str]) -> str:
         cells = (cell.strip() for row in rows for cell in row)
         text = sum(len(cell) + 1 for cell in cells if kind(cell) == "text")
         # Spaces also stand inside times, names and numbers with units.
-        return 2 * text if separator == " " else text
+        return text * {" ": 2, ONE_COLUMN: 3}.get(separator, 1)
 
     best = min(SEPARATORS, key=leftover)
     if best in ", " and leftover(ONE_COLUMN) <= leftover(best):

@@ -37,6 +37,12 @@ def _filled_width(row: Row) -> int:
     return max((number for number, cell in enumerate(row, 1) if cell.strip()), default=0)
 
 
+def _worth(row: Row) -> int:
+    """How much a row looks like names, and not like units."""
+    names = {cell.strip() for cell in row if kind(cell) == "text"}
+    return sum(not UNIT.fullmatch(name) for name in names) + any(map(is_time_name, names))
+
+
 class Header:
     """`rows` and `comments` are a table's first ones, by the number of their line."""
 
@@ -51,9 +57,12 @@ class Header:
         first = next((line for line, row in rows.items() if self._is_record(row)), None)
         if first is None:
             raise NoRecords("has no rows of numbers")
+        for line, row in rows.items():  # Some headers have spaces where the records have tabs.
+            if line < first and separator == "\t" and len(row) == 1:
+                rows[line] = names if len(names := row[0].split()) == self._width > 2 else row
         line = self._find(first)
         named = [row for at, row in comments.items() if at < first and len(row) == self._width]
-        header = rows.get(line) or (named[-1] if named else [])
+        header = rows.get(line) or max(reversed(named), key=_worth, default=Row())
         # Rows of units follow a header; a record with a faulty cell is not one of them.
         starts = (
             at for at, row in rows.items() if any(self._fits(row)) or all(map(is_missing, row))
@@ -89,9 +98,7 @@ class Header:
         return 2 * fitting <= self._width or is_time_name(row[0]) or not row[0]
 
     def _merit(self, line: int) -> tuple[bool, int, int]:
-        names = {cell.strip() for cell in self._rows[line] if kind(cell) == "text"}
-        worth = sum(not UNIT.fullmatch(name) for name in names) + any(map(is_time_name, names))
-        return _filled_width(self._rows[line]) <= self._width, worth, line
+        return _filled_width(self._rows[line]) <= self._width, _worth(self._rows[line]), line
 
     def _find(self, first: int) -> int:
         """The line that best names the columns, or -1."""

@@ -12,7 +12,8 @@ from typing import NamedTuple
 from ..errors import UserError
 
 MISSING_WORDS = frozenset(
-    "- -- --- . ? na n/a n.a. #n/a <na> nan -nan nat null \\n none nil missing err error".split()
+    "- -- --- . ? na n/a n.a. #n/a <na> nan -nan nat null \\n none nil missing err error "
+    "unknown unavailable undefined".split()
 ) | {""}
 TELLING_CELLS = 50
 MAX_NUMBER = 400  # Characters: enough for any double written out in full.

@@ -89,9 +89,9 @@ class Reader:
         for wanted in list(self._awaited):
             if column := find(wanted, self.layout.names):
                 del self._awaited[wanted]
-                self._check_numbers(column, cells[column])
+                self._check_numbers(column, sample := cells.get(column, ()))
                 if column not in (taken for taken, _ in self.chosen.values()):
-                    self._take(column if wanted.isdecimal() else wanted, column, cells[column])
+                    self._take(column if wanted.isdecimal() else wanted, column, sample)
         if self._automatic and not self._judged.issuperset(cells):
             new = [name for name in cells if name not in self._judged]
             self._judged.update(new)

@@ -9,7 +9,7 @@ from ..errors import UserError
 
 Cells = dict[str, Sequence[str]]  # Some records by column. All columns are equally long.
 
-MAX_COLUMNS = 16_384  # As many as a spreadsheet has.
+MAX_COLUMNS = 4096
 MAX_CELL_LINES = 100  # A quote that stays open for longer is taken to be a stray one.
 COMMENT = re.compile(r"\s*(?:#(?![A-Z/0]+[!?]|N/A)|//)")  # #DIV/0! is a spreadsheet's error.
 

@@ -58,6 +58,10 @@ def _is_dated(name: str, cells: Sequence[str]) -> bool:
     return is_time_name(name) and all(map(is_date, filled))
 
 
+def _has_clock(cells: Sequence[str]) -> bool:
+    return _mostly(lambda cell: bool(dates.split_time(cell)[1]), cells)
+
+
 def _counts_time(name: str, cells: Sequence[str], first: bool) -> bool:
     """Whether a column of numbers is the time, and not a measurement such as a travel time."""
     said = words(name)
@@ -77,7 +81,7 @@ def find_time_columns(sample: Cells) -> list[str]:
     names = sorted(sample, key=lambda name: not is_time_name(name))
     dated = [name for name in names if _is_dated(name, sample[name])]
     for name in dated:
-        if _mostly(lambda cell: bool(dates.split_time(cell)[1]), sample[name]):
+        if _has_clock(sample[name]):
             return [name]
     calendar = [
         next((name for name in names if " ".join(words(name)) in part), "")
@@ -157,18 +161,20 @@ class Timeline:
         if settings.time_columns:
             given = listed(settings.time_columns, names)
             return [] if given == ["none"] else [require(name, names) for name in given]
-        if columns := find_time_columns(sample):
+        columns = find_time_columns(sample)
+        if len(columns) > 1 or (columns and _has_clock(sample[columns[0]])):
             return columns
+        # Times that cannot be read must not be replaced by made-up ones, or by their date alone.
         for name, cells in sample.items():
-            plainly_time = words(name) and TIME_WORDS.issuperset(words(name))
-            if plainly_time and not all(map(is_missing, cells)):
-                if settings.time_format:
+            if name not in columns and words(name) and TIME_WORDS.issuperset(words(name)):
+                if settings.time_format and not columns:
                     return [name]
-                if not holds_numbers(cells):
+                spelled = _mostly(lambda cell: is_date(cell) or is_clock(cell), cells)
+                if telling(cells) and not (spelled or holds_numbers(cells)):
                     raise _unreadable(name, cells)
-        if settings.time_format:
+        if settings.time_format and not columns:
             raise UserError("name the column for --time-format with --time-column")
-        return []
+        return columns
 
     def _choose_unit(self, name: str, cells: Sequence[str]) -> float:
         if given := self._settings.time_format:
@@ -230,19 +236,24 @@ class Timeline:
                 return times
             if not self.absolute and max(times) < low:
                 return [self.origin + elapsed for elapsed in times]
-        elif not (self._unit or self._settings.time_format) and texts and "-" in texts[0][4:5]:
-            if texts[0].endswith(" UTC"):
-                texts = [text.replace(" UTC", "Z") for text in texts]
-            moments = list(map(datetime.fromisoformat, texts))
+        elif self.absolute and texts and not (self._unit or self._settings.time_format):
+            moments = list(map(datetime.fromisoformat, dates.as_iso(texts, self._order)))
+            epoch = UTC_EPOCH if moments[0].tzinfo else EPOCH
+            times = [(moment - epoch) // MICROSECOND for moment in moments]
             if moments[0].tzinfo or self._zone is UTC:
-                epoch = UTC_EPOCH if moments[0].tzinfo else EPOCH
-                return [(moment - epoch) // MICROSECOND for moment in moments]
+                return times
+            # One offset serves if the clocks are not changed in or near these days.
+            days = range(min(times) - DAY, max(times) + 8 * DAY, 7 * DAY)
+            offsets = {local - self._from_local(local) for local in days[:100]}
+            if len(offsets) == 1 and len(days) <= 100:
+                offset = offsets.pop()
+                return [local - offset for local in times]
         raise ValueError
 
     def _carefully(self, text: str) -> int | None:
         try:
             moment = self._counted(text, self._unit) if self._unit else self._written(text)
-        except (ValueError, OverflowError):
+        except (ValueError, OverflowError, re.error):
             return None
         if moment is None or not FIRST <= moment <= LAST:
             return None

@@ -2,6 +2,7 @@
 
 import json
 from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -165,6 +166,14 @@ def test_the_hour_that_comes_twice(read):
     assert found == list(range(found[0], found[0] + 6 * 1800_000_000, 1800_000_000))
 
 
+@pytest.mark.parametrize("form", ["%Y-%m-%d %H:%M", "%d/%m/%Y %H:%M", "%d %b %Y %I:%M %p"])
+def test_a_year_of_local_times(read, form):
+    seconds = range(1_700_000_000 // 3600 * 3600, 1_735_000_000, 3600)
+    rows = [f"{datetime.fromtimestamp(s, ZoneInfo('Europe/Rome')):{form}},1" for s in seconds]
+    found = read("\n".join(["time,v", *rows]), zone="Europe/Rome")["v"]
+    assert times(found) == [second * 10**6 for second in seconds]
+
+
 def test_repeated_and_backward_times_are_kept(read):
     found = read(f"time,v\n{B},1\n{B},2\n{A},3\n")["v"]
     assert found == [(TIMES[1], 1), (TIMES[1], 2), (TIMES[0], 3)]
@@ -200,6 +209,10 @@ def test_times_without_a_date_start_today(read, text, options, seconds):
         ),
         ("a   b   c\n5   2   3\n7       4\n9   1   1\n", {"a": [5, 9], "b": [2, 1], "c": [3, 1]}),
         ('"a","b"\n"1",4,NA\n"2",7,NA\n', {"a": [4, 7]}),
+        ("No. Mote-ID temp\n1\t1\t4.5\n2\t1\t5.5\n", {"temp": [4.5, 5.5]}),
+        ("# wind temp\n# m/s degC\n5 4.5\n", {"wind": [5], "temp": [4.5]}),
+        ("state\nunknown\nunavailable\n4\n", {"state": [4]}),
+        ('{"a":{"b":1}}\n{"a":null}\n{"a.b":2}\n{"a":3}\n', {"a.b": [1, 2], "a": [3]}),
         ("21.5 C\n22 C\n", {"value": [21.5, 22]}),
         ("temp\nNA\n1\nERR\n2\n", {"temp": [1, 2]}),
         ('"x"\n"1" 4.5\n"2" 5.5\n', {"x": [4.5, 5.5]}),
@@ -276,7 +289,8 @@ def test_the_end_of_a_file_settles_its_beginning(read):
 
 @pytest.mark.parametrize("columns", [(), ("a", "late")])
 def test_a_key_that_comes_late(read, columns):
-    found = read('{"a":1}\n' * 2500 + '{"late":2}\n', columns=columns)
+    text = '{"a":1,"date":"01/02/2024"}\n' * 2500 + '{"late":2,"date":"13/02/2024"}\n'
+    found = read(text, columns=columns)
     assert (len(found["a"]), values(found["late"])) == (2500, [2])
 
 
@@ -295,6 +309,8 @@ def test_a_key_that_comes_late(read, columns):
         ("a;b\n1.013;1\n998;2\n", {}, "'1.013'.*--decimal"),
         (f"time,v\n{A},21,5\n{B},22,5\n", {}, "decimal mark also the separator"),
         (f"time,a,b\n{A},21,5,40,1\n", {}, "3 names in its header but 5 cells"),
+        ("date,time,v\n2024-01-01,dusk,1\n", {}, "'dusk'"),
+        (ROWS, {"time_format": "%d%d"}, "cannot read the time"),
         ("time,v\nnoon,1\n", {}, "'noon'.*--time-format"),
         ("time,v\n45300.5,1\n45300.6,1\n", {}, "spreadsheet"),
         ("time,v\n2024-01-01 10:00 CST,1\n", {}, "--zone"),
