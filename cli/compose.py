@@ -1,0 +1,16 @@
+"""`cipherhop compose`."""
+
+import argparse
+from pathlib import Path
+
+from ..compose.render import render
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("plan", type=Path, metavar="PLAN", help="such as compose/plan.toml")
+    parser.epilog = "Run it in the checkout, and save what it prints there, beside the Dockerfile."
+
+
+def run(arguments: argparse.Namespace) -> int:
+    print(render(arguments.plan), end="")
+    return 0

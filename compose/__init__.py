@@ -1,0 +1,1 @@
+"""The simulated lab: a container for each node of a plan."""

@@ -1,0 +1,139 @@
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+
+from cipherhop.compose import plans
+from cipherhop.compose.render import render
+from cipherhop.compose.setup import set_up
+from cipherhop.core.errors import UserError
+from cipherhop.core.labfile import LabFile
+from support.dashboards import PAGES, ROOT
+
+PLAN = "[brokers.broker]\n[gateways.gateway]\n[devices.publisher]\n"
+
+
+@pytest.fixture
+def plan(tmp_path):
+    (tmp_path / "plan.toml").write_text(PLAN)
+    return tmp_path / "plan.toml"
+
+
+def shares(plan, **settings):
+    """Runs the set-up as the plan's Compose file would. Returns each member's share."""
+    setup = yaml.safe_load(render(plan))["services"]["setup"]
+    root = plan.parent
+    set_up(root, plan, setup["command"][4:], settings)
+    mounts = dict(volume.split(":/setup/") for volume in setup["volumes"][1:])
+    files = {name: root / folder / "lab.toml" for name, folder in mounts.items() if name != "keys"}
+    return {name: LabFile(file).load() for name, file in files.items() if file.exists()}
+
+
+def test_the_committed_file_is_the_generated_one(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    assert Path("docker-compose.yml").read_text() == render(Path("compose/plan.toml")), (
+        "run: cipherhop compose compose/plan.toml > docker-compose.yml"
+    )
+
+
+def test_grafana_finds_what_its_provisioning_names():
+    services = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
+    grafana = services["grafana"]
+    mounts = {v.split(":")[1]: ROOT / v.split(":")[0] for v in grafana["volumes"]}
+    (source,), (provider,) = (
+        yaml.safe_load((mounts[f"/etc/grafana/provisioning/{f}"] / "cipherhop.yml").read_text())[k]
+        for f, k in (("datasources", "datasources"), ("dashboards", "providers"))
+    )
+    address = grafana["environment"][source["url"].lstrip("$")].removeprefix("http://")
+    assert f"--web.listen-address={address}" in services["prometheus"]["command"]
+    home = Path(grafana["environment"]["GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH"])
+    assert str(home.parent) == provider["options"]["path"]
+    assert json.loads((mounts[str(home.parent)] / home.name).read_text()) == PAGES["comparison"]
+    defaults = {page["templating"]["list"][0]["current"]["value"] for page in PAGES.values()}
+    assert defaults == {source["uid"]}
+    assert grafana["ports"][0].startswith("127.0.0.1:")
+
+
+def test_publishers_come_and_go_and_the_others_keep_their_keys(plan):
+    plan.write_text(PLAN + "[gateways.other]\n")
+    one, three = shares(plan), shares(plan, PUBLISHERS="3")
+    assert all(lab.share == name and lab.simulated for name, lab in three.items())
+    assert {name: device.gateway for name, device in three["fog"].devices.items()} == {
+        "publisher": "gateway",
+        "publisher-2": "other",
+        "publisher-3": "gateway",
+    }
+    assert three["publisher"] == one["publisher"]
+    assert shares(plan) == one
+
+
+@pytest.mark.parametrize("count", ["0", "9", "two", ""])
+def test_a_wrong_number_of_publishers_is_refused(plan, count):
+    with pytest.raises(UserError, match="PUBLISHERS must be from 1 to 8"):
+        shares(plan, PUBLISHERS=count)
+
+
+def test_a_member_without_a_service_is_named(plan):
+    with pytest.raises(UserError, match="no service for gateway, publisher"):
+        set_up(plan.parent, plan, ["broker", "fog", "controller"], {})
+
+
+def test_an_external_brokers_authority_and_password_reach_the_nodes(plan):
+    plan.with_name("ca.pem").write_text("the authority")
+    cloud = (
+        'external = true\nhost = "a.example"\ntls_port = 8883\nusername = "u"\nca_file = "ca.pem"'
+    )
+    plan.write_text(PLAN.replace("\n", f"\n{cloud}\n", 1))
+    broker = shares(plan, MQTT_PASSWORD="secret")["publisher"].brokers["broker"]
+    assert (broker.ca, broker.password) == ("the authority", "secret")
+    assert not yaml.safe_load(render(plan))["networks"]["field"]["internal"]
+
+
+def test_a_files_name_stays_text(plan):
+    plan.write_text(PLAN + "source.source = 'a: \"$HOME\" #é.csv'\n")
+    mount = yaml.safe_load(render(plan))["services"]["publisher"]["volumes"][1]
+    assert mount["target"] == '/source/a: "$$HOME" #é.csv'
+
+
+@pytest.mark.parametrize(
+    ("addition", "complaint"),
+    [
+        ("[devices.prometheus]", "prometheus is taken"),
+        ("[devices.no]", "no is taken"),
+        ("[devices.Kitchen]", "Kitchen must be a host name"),
+        ("gateway = 'gatway'", "gatway"),
+        ("source.source = '-'", "no standard input"),
+        ("source.rate = 'fast'", "rate must be a number"),
+        ("source.seed = 'x'", "seed must be a whole number"),
+        ("[brokers.b]\nexternal = true\nport = 1", "each container itself"),
+        ("".join(f"[devices.d{n}]\n" for n in range(plans.MAX_MEMBERS)), "at most 242 members"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_plan_that_cannot_run_is_refused(plan, addition, complaint):
+    plan.write_text(PLAN + addition)
+    with pytest.raises(UserError, match=complaint):
+        render(plan)
+
+
+@pytest.mark.parametrize(
+    ("link", "printed"),
+    [
+        ("clean", "started\n"),
+        (
+            "Wi-Fi",
+            "qdisc replace dev eth0 root netem delay 4ms 2ms loss 0.1% rate 1gbit\nstarted\n",
+        ),
+        ("lte", "cipherhop: LINK must be clean, wifi or poor, not lte\n"),
+    ],
+)
+def test_link_profiles(tmp_path, link, printed):
+    (tmp_path / "tc").write_text('#!/bin/sh\necho "$@" >> "$LOG"\n')
+    (tmp_path / "tc").chmod(0o755)
+    settings = {"LINK": link, "PATH": f"{tmp_path}:/usr/bin", "LOG": str(tmp_path / "log")}
+    with (tmp_path / "log").open("a") as log:
+        command = [ROOT / "compose/with-link", "eth0", "echo", "started"]
+        subprocess.run(command, env=settings, stdout=log, stderr=log)
+    assert (tmp_path / "log").read_text() == printed
