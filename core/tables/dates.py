@@ -129,6 +129,8 @@ def as_iso(texts: Sequence[str], order: str | None) -> Sequence[str]:
         known = NUMERIC_DATE.fullmatch(day) and (order or day[:4].isdecimal())
         if known and (midnight := read_date(day, order or "ymd")) is not None:
             days[day] = f"{(EPOCH + timedelta(microseconds=midnight)).date()} "
+    if parts[0][2][2:6:3] == "..":
+        parts = [(day, "", clock.replace(".", ":", 2)) for day, _, clock in parts]
     return [days.get(day, "?") + clock if clock[2:3] == ":" else "" for day, _, clock in parts]
 
 

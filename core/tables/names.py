@@ -50,9 +50,10 @@ def is_unnamed(name: str) -> bool:
 def is_label(name: str, cells: Sequence[str], first: bool) -> bool:
     """Whether a column of numbers is a row number, an id or the like."""
     said = words(name)
-    if said and (said[-1] in LABEL_WORDS or (len(said) == 1 and said[0] in LABEL_NAMES)):
-        return True
     whole = [cell.strip().removesuffix(".0") for cell in cells]
+    if said and (said[-1] in LABEL_WORDS or name.lower() in LABEL_NAMES):
+        # "UV index" or "sensor" with fractions is a measurement. A second time is none.
+        return is_time_name(name) or not any(re.search(r"[.,]0*[1-9]", cell) for cell in whole)
     numbers = [int(cell) for cell in whole if cell.isdecimal() and len(cell) < 19]
     steps = sum(after - before == 1 for before, after in pairwise(numbers))
     named_so = is_unnamed(name) or said[-1] in COUNTER_WORDS

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import chain, compress
+from textwrap import shorten
 from typing import NamedTuple, cast
 
 from ..errors import UserError
@@ -64,7 +65,9 @@ class Reader:
         if lines.is_file or lines.ended or not isinstance(self.layout, JsonLines):
             self._refuse_awaited()
         if self._automatic and not self.chosen:
-            raise NoRecords(f"has no column of measurements among {', '.join(self._sample)[:200]}")
+            raise NoRecords(
+                f"has no column of measurements among {shorten(', '.join(self._sample), 100)}"
+            )
         lines.advance(self.layout.start)
 
     def _whole(self) -> Iterator[Cells]:

@@ -68,11 +68,15 @@ def _counts_time(name: str, cells: Sequence[str], first: bool) -> bool:
     if not (first or is_time_name(name) or said[:1] == ["t"]) or not (values := _numbers(cells)):
         return False
     steps = Counter((after > before) - (after < before) for before, after in pairwise(values))
-    steady = min(steps[1], steps[-1]) <= 0.2 * len(values)
+    # "ts" or "dt" may also be a temperature that seldom changes.
+    changes = len(values) if "time" in name.lower() else steps[1] + steps[-1]
+    steady = min(steps[1], steps[-1]) <= 0.2 * changes
     if _epoch_unit(median_low(values)):
         return is_time_name(name) or said == ["t"] or (steady and is_unnamed(name))
     if said[:1] == ["t"]:  # Or a temperature.
-        return steps[1] > 0 == steps[-1] and (values[0] == 0 or said[-1] in EPOCH_UNITS)
+        return steps[1] > 0 == steps[-1] and (
+            (values[0] == 0 and len(name) == 1) or said[-1] in EPOCH_UNITS
+        )
     return steady and is_time_name(name) and all(w in TIME_WORDS or w in UNITS for w in said)
 
 

@@ -213,6 +213,11 @@ def test_times_without_a_date_start_today(read, text, options, seconds):
         ("# wind temp\n# m/s degC\n5 4.5\n", {"wind": [5], "temp": [4.5]}),
         ("state\nunknown\nunavailable\n4\n", {"state": [4]}),
         ('{"a":{"b":1}}\n{"a":null}\n{"a.b":2}\n{"a":3}\n', {"a.b": [1, 2], "a": [3]}),
+        (
+            "sensor 0,sensor 1,uv_index\n5,7,0.5\n",
+            {"sensor 0": [5], "sensor 1": [7], "uv_index": [0.5]},
+        ),
+        ("ts,h\n" + "5,1\n" * 9 + "6,1\n5,1\n", {"ts": [5] * 9 + [6, 5], "h": [1] * 11}),
         ("21.5 C\n22 C\n", {"value": [21.5, 22]}),
         ("temp\nNA\n1\nERR\n2\n", {"temp": [1, 2]}),
         ('"x"\n"1" 4.5\n"2" 5.5\n', {"x": [4.5, 5.5]}),
