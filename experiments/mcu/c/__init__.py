@@ -1,0 +1,1 @@
+"""The C that is built around a cipher to make firmware."""

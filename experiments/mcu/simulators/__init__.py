@@ -1,0 +1,1 @@
+"""One adapter for each simulator, all with the interface in `machine`."""

@@ -1,0 +1,151 @@
+"""Builds firmware for one target, and starts its simulator.
+
+Firmware is only the functions that a scenario calls. It has no start-up code and no vector table:
+the harness loads it and calls into it, so that every byte and cycle counted is the cipher's.
+"""
+
+import shutil
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ...core.errors import UserError
+from .simulators import avr, msp430
+from .simulators.machine import Machine
+from .targets import AVR, MSP430, Target
+
+SOURCES = Path(__file__).with_name("c")
+# __flash, which keeps constants out of an AVR's RAM, needs the GNU dialect.
+FLAGS = ("-std=gnu11", "-ffreestanding", "-ffunction-sections", "-fdata-sections")
+BUILD_SECONDS = 300
+LINKER_SCRIPT = """
+SECTIONS {{
+    .text {flash} : {{ *(.progmem*) *(.text*) {constants_in_flash} }}
+    .uncounted : {{ *(.uncounted*) }}
+    .data {ram} : {{ *(.data*) *(.rodata*) }}
+    .bss : {{ *(.bss*) *(COMMON) }}
+    /DISCARD/ : {{ *(.ARM.exidx*) *(.eh_frame*) }}
+}}
+"""
+
+
+class BuildError(Exception):
+    """The compiler or the linker refused. The message is its first error."""
+
+
+@dataclass(frozen=True)
+class Firmware:
+    sections: dict[int, bytes]  # By address.
+    functions: dict[str, int]
+    code_bytes: int  # In flash: instructions, constants, and the first values of variables.
+    data_bytes: int  # In RAM.
+
+
+class Toolchain:
+    def __init__(self, target: Target, workshop: Path) -> None:
+        """Checks that the tools are there, and prepares in `workshop` what every build shares."""
+        self.target = target
+        self._architecture = architecture = target.architecture
+        self._folder = workshop / target.name
+        self._folder.mkdir()
+        self._require_tools()
+        self._compiler = [*architecture.compiler, *target.flags, *FLAGS]
+        self._script = self._folder / "firmware.ld"
+        self._script.write_text(
+            LINKER_SCRIPT.format(
+                flash=target.flash.start,
+                ram=target.ram.start,
+                constants_in_flash="" if architecture is AVR else "*(.rodata*)",
+            )
+        )
+        self._support = self._folder / "support"  # simavr's console, or else the runtime.
+        try:
+            if architecture is AVR:
+                _run("cc", "-O2", avr.CONSOLE_SOURCE, "-lsimavr", "-o", self._support)
+            else:
+                _run(*self._compiler, "-Os", "-c", SOURCES / "runtime.c", "-o", self._support)
+        except BuildError as error:
+            raise self.missing(str(error)) from error
+
+    def version(self) -> str:
+        return _run(self._compiler[0], "--version").splitlines()[0]
+
+    def build(self, sources: Sequence[Path], functions: Sequence[str], *flags: str) -> Firmware:
+        """Compile the sources as one program, and keep what these functions reach."""
+        compiler = [*self._compiler, "-flto", *flags]
+        with TemporaryDirectory(dir=self._folder) as scratch:
+            objects = [Path(scratch, f"{number}.o") for number in range(len(sources))]
+            for source, built in zip(sources, objects, strict=True):
+                _run(*compiler, "-c", source, "-o", built)
+            elf = Path(scratch, "firmware.elf")
+            options = ["--gc-sections", f"--script={self._script}", f"--entry={functions[0]}"]
+            options += [f"--undefined={function}" for function in functions]
+            if linker := self._architecture.linker:
+                command = [*linker, *options]
+            else:
+                command = [*compiler, "-nostdlib", *(f"-Wl,{option}" for option in options)]
+            runtime = [] if self._architecture is AVR else [self._support]
+            _run(*command, *objects, *runtime, *self._architecture.libraries, "-o", elf)
+            return _read(elf, functions)
+
+    def machine(self) -> Machine:
+        if self._architecture is AVR:
+            return avr.Avr(self._support, self.target.name)
+        if self._architecture is MSP430:
+            return msp430.Msp430(self.target.ram.stop)
+        from .simulators.cortex_m3 import CortexM3
+
+        return CortexM3(self.target.flash, self.target.ram)
+
+    def missing(self, what: str) -> UserError:
+        install = f"sudo apt-get install {self._architecture.debian_packages}"
+        return UserError(f"the tools for {self.target.name} are incomplete ({what}): {install}")
+
+    def _require_tools(self) -> None:
+        tools = self._architecture
+        for program in (tools.compiler[0], *tools.linker, *tools.programs):
+            if not shutil.which(program):
+                raise self.missing(f"no {program}")
+        if not all(map(find_spec, tools.modules)):
+            raise UserError(f"{self.target.name} needs an extra: pip install 'cipherhop[mcu]'")
+
+
+def _run(*command: str | Path) -> str:
+    try:
+        done = subprocess.run(
+            command, capture_output=True, text=True, errors="replace", timeout=BUILD_SECONDS
+        )
+    except subprocess.TimeoutExpired as error:
+        raise BuildError(f"{command[0]} took over {BUILD_SECONDS} seconds") from error
+    if done.returncode:
+        lines = done.stderr.splitlines() or [f"{command[0]} failed"]
+        causes = (line for line in lines if "error" in line or "undefined reference" in line)
+        raise BuildError(next(causes, lines[0]))
+    return done.stdout
+
+
+def _read(path: Path, functions: Sequence[str]) -> Firmware:
+    from elftools.elf.elffile import ELFFile
+    from elftools.elf.sections import SymbolTableSection
+
+    with path.open("rb") as stream:
+        elf = ELFFile(stream)
+        found = {section.name: section for section in elf.iter_sections()}
+        content = {
+            name: found[name].data()
+            for name in (".text", ".uncounted", ".data", ".bss")
+            if name in found and found[name]["sh_size"]
+        }
+        text, data, bss = (len(content.get(name, b"")) for name in (".text", ".data", ".bss"))
+        table = found[".symtab"]
+        assert isinstance(table, SymbolTableSection)
+        symbols = {symbol.name: symbol["st_value"] for symbol in table.iter_symbols()}
+        return Firmware(
+            {found[name]["sh_addr"]: held for name, held in content.items()},
+            {function: symbols[function] for function in functions},
+            code_bytes=text + data,
+            data_bytes=data + bss,
+        )

@@ -1,0 +1,1 @@
+"""Association rules between the design of a cipher and its cost."""

@@ -1,0 +1,153 @@
+"""Finds the rules "these design features, so this class of cost", and how far to trust each."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib.util import find_spec
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.stats import hypergeom
+
+from ...core.errors import UserError
+
+SHUFFLES = 1999
+SIGNIFICANCE = 0.05
+ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    ciphers: int = 3  # The fewest that must bear a rule out.
+    confidence: float = 0.75
+    features: int = 3  # The most in one rule.
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Rule:
+    features: tuple[str, ...]
+    cost: str
+    cost_class: str
+    ciphers: tuple[str, ...]  # With the features, and in the class.
+    exceptions: tuple[str, ...]  # With the features, but in another class.
+    support: float
+    confidence: float
+    lift: float
+    p_alone: float  # Fisher's exact test, as if no other rule had been tried.
+    p_search: float  # How often the whole search finds as strong a rule in shuffled costs.
+    twins: tuple[tuple[str, ...], ...]  # Other features that pick out the very same ciphers.
+
+    @property
+    def could_be_chance(self) -> bool:
+        return self.p_search > SIGNIFICANCE
+
+
+def require_mlxtend() -> None:
+    if not find_spec("mlxtend"):
+        raise UserError("mining rules needs an extra: pip install 'cipherhop[rules]'")
+
+
+def mine(features: pd.DataFrame, classes: pd.DataFrame, thresholds: Thresholds) -> list[Rule]:
+    """The rules that no other makes redundant, the strongest first.
+
+    Both frames have a row for each cipher. `features` has a true-or-false column for each feature,
+    and `classes` a column of class names for each cost, missing where there is no figure.
+    """
+    groups = _groups(features, thresholds)
+    if not groups or classes.empty:
+        return []
+    members = np.array(list(groups))
+    outcomes = [(str(cost), name) for cost in classes for name in classes[cost].dropna().unique()]
+    inside = np.array([classes[cost].isin([name]) for cost, name in outcomes])
+    known = np.array([classes[cost].notna() for cost, _ in outcomes])
+    test = _Test(members, inside, known, thresholds)
+    order = np.random.default_rng(thresholds.seed)
+    by_chance = np.array(
+        [test.p_values(order.permutation(len(features))).min() for _ in range(SHUFFLES)]
+    )
+    p_values = test.p_values(np.arange(len(features)))
+    names = list(groups.values())
+    rules: list[Rule] = []
+    for group, outcome in np.argwhere(p_values < 1):
+        covered = members[group] & known[outcome]
+        hits = covered & inside[outcome]
+        count, p_alone = known[outcome].sum(), p_values[group, outcome]
+        confidence = hits.sum() / covered.sum()
+        rules.append(
+            Rule(
+                names[group][0],
+                *outcomes[outcome],
+                ciphers=tuple(features.index[hits]),
+                exceptions=tuple(features.index[covered & ~hits]),
+                support=hits.sum() / count,
+                confidence=confidence,
+                lift=confidence * count / inside[outcome].sum(),
+                p_alone=p_alone,
+                p_search=(1 + np.sum(by_chance <= p_alone * (1 + ROUNDING))) / (1 + SHUFFLES),
+                twins=tuple(names[group][1:]),
+            )
+        )
+    rules.sort(key=lambda rule: (round(rule.p_alone, 12), len(rule.features), rule.features))
+    return list(_irredundant(rules))
+
+
+def _groups(
+    features: pd.DataFrame, thresholds: Thresholds
+) -> dict[tuple[bool, ...], list[tuple[str, ...]]]:
+    """Each set of ciphers that some features pick out, with the shortest ways to do so."""
+    require_mlxtend()
+    from mlxtend.frequent_patterns import apriori
+
+    support = (thresholds.ciphers - 0.5) / len(features)
+    if support > 1 or features.empty:
+        return {}
+    frequent = apriori(features, support, use_colnames=True, max_len=thresholds.features)
+    position = features.columns.get_loc
+    itemsets = [tuple(sorted(items, key=position)) for items in frequent["itemsets"]]
+    groups: dict[tuple[bool, ...], list[tuple[str, ...]]] = {}
+    for items in sorted(itemsets, key=lambda items: (len(items), [*map(position, items)])):
+        ways = groups.setdefault(tuple(features[list(items)].all(axis="columns")), [])
+        if not ways or len(items) == len(ways[0]):
+            ways.append(items)
+    return groups
+
+
+class _Test:
+    """Fisher's one-sided test of every group against every class at once."""
+
+    def __init__(
+        self,
+        members: NDArray[np.bool_],
+        inside: NDArray[np.bool_],
+        known: NDArray[np.bool_],
+        thresholds: Thresholds,
+    ) -> None:
+        self._members = members.astype(np.float32)
+        self._inside, self._known = inside.T.astype(np.float32), known.T.astype(np.float32)
+        # Looked up by class, ciphers covered and hits. What is no rule gets 1.
+        counts = np.arange(members.shape[1] + 1)
+        hits, covered = counts, counts[:, None]
+        total, in_class = known.sum(axis=1)[:, None, None], inside.sum(axis=1)[:, None, None]
+        is_rule = (
+            (hits >= thresholds.ciphers)
+            & (hits >= covered * thresholds.confidence - ROUNDING)
+            & (hits * total > covered * in_class)
+        )
+        self._table = np.where(is_rule, hypergeom.sf(hits - 1, total, in_class, covered), 1)
+
+    def p_values(self, order: NDArray[np.int_]) -> NDArray[np.float64]:
+        """By group and class, when the ciphers take each other's costs in this order."""
+        covered = (self._members @ self._known[order]).astype(int)
+        hits = (self._members @ self._inside[order]).astype(int)
+        return self._table[np.arange(len(self._table)), covered, hits]
+
+
+def _irredundant(rules: list[Rule]) -> Iterator[Rule]:
+    """Leave out a rule if a stronger one, with its conclusion, already covers all its ciphers."""
+    kept: dict[tuple[str, str], list[set[str]]] = {}
+    for rule in rules:
+        stronger = kept.setdefault((rule.cost, rule.cost_class), [])
+        if not any(ciphers.issuperset(rule.ciphers) for ciphers in stronger):
+            stronger.append(set(rule.ciphers))
+            yield rule
