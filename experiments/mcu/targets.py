@@ -70,6 +70,16 @@ class Target:
     flash: range  # As addresses in an ELF file.
     ram: range
 
+    def describe(self) -> dict[str, object]:
+        return {
+            "title": self.title,
+            "hertz": self.hertz,
+            "flash_bytes": len(self.flash),
+            "ram_bytes": len(self.ram),
+            "simulator": self.architecture.simulator,
+            "basis": self.architecture.basis,
+        }
+
 
 def _memory(start: int, size: int) -> range:
     return range(start, start + size)

@@ -9,9 +9,10 @@ import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
+from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
+from ...ciphers import C_FOLDER
 from ...core.errors import UserError
 from .simulators import avr, msp430
 from .simulators.machine import Machine
@@ -45,7 +46,7 @@ class Firmware:
 
 
 class Toolchain:
-    def __init__(self, target: Target, workshop: Path) -> None:
+    def __init__(self, target: Target, workshop: Path, options: Sequence[str] = ("-Os",)) -> None:
         """Checks that the tools are there, and prepares in `workshop` what every build shares."""
         self.target = target
         self._architecture = architecture = target.architecture
@@ -53,6 +54,9 @@ class Toolchain:
         self._folder.mkdir()
         self._require_tools()
         self._compiler = [*architecture.compiler, *target.flags, *FLAGS]
+        self._options = [*options, f"-I{C_FOLDER}"]
+        self._objects: dict[tuple[Path, tuple[str, ...]], Path] = {}
+        self._numbers = count()
         self._script = self._folder / "firmware.ld"
         self._script.write_text(
             LINKER_SCRIPT.format(
@@ -73,23 +77,27 @@ class Toolchain:
     def version(self) -> str:
         return _run(self._compiler[0], "--version").splitlines()[0]
 
-    def build(self, sources: Sequence[Path], functions: Sequence[str], *flags: str) -> Firmware:
-        """Compile the sources as one program, and keep what these functions reach."""
-        compiler = [*self._compiler, "-flto", *flags]
-        with TemporaryDirectory(dir=self._folder) as scratch:
-            objects = [Path(scratch, f"{number}.o") for number in range(len(sources))]
-            for source, built in zip(sources, objects, strict=True):
-                _run(*compiler, "-c", source, "-o", built)
-            elf = Path(scratch, "firmware.elf")
-            options = ["--gc-sections", f"--script={self._script}", f"--entry={functions[0]}"]
-            options += [f"--undefined={function}" for function in functions]
-            if linker := self._architecture.linker:
-                command = [*linker, *options]
-            else:
-                command = [*compiler, "-nostdlib", *(f"-Wl,{option}" for option in options)]
-            runtime = [] if self._architecture is AVR else [self._support]
-            _run(*command, *objects, *runtime, *self._architecture.libraries, "-o", elf)
-            return _read(elf, functions)
+    def compile(self, source: Path, *flags: str) -> Path:
+        """An object file, made once for these flags."""
+        if (source, flags) not in self._objects:
+            built = self._new_file(".o")
+            _run(*self._compiler, *self._options, *flags, "-flto", "-c", source, "-o", built)
+            self._objects[source, flags] = built
+        return self._objects[source, flags]
+
+    def link(self, objects: Sequence[Path], functions: Sequence[str]) -> Firmware:
+        """Optimise the objects as one program, and keep what these functions reach."""
+        options = ["--gc-sections", f"--script={self._script}", f"--entry={functions[0]}"]
+        options += [f"--undefined={function}" for function in functions]
+        if linker := self._architecture.linker:
+            command = [*linker, *options]
+        else:
+            command = [*self._compiler, *self._options, "-flto", "-nostdlib"]
+            command += [f"-Wl,{option}" for option in options]
+        runtime = [] if self._architecture is AVR else [self._support]
+        elf = self._new_file(".elf")
+        _run(*command, *objects, *runtime, *self._architecture.libraries, "-o", elf)
+        return _read(elf, functions)
 
     def machine(self) -> Machine:
         if self._architecture is AVR:
@@ -103,6 +111,9 @@ class Toolchain:
     def missing(self, what: str) -> UserError:
         install = f"sudo apt-get install {self._architecture.debian_packages}"
         return UserError(f"the tools for {self.target.name} are incomplete ({what}): {install}")
+
+    def _new_file(self, suffix: str) -> Path:
+        return self._folder / f"{next(self._numbers)}{suffix}"
 
     def _require_tools(self) -> None:
         tools = self._architecture

@@ -1,0 +1,153 @@
+"""Runs the chosen scenarios on the chosen chips, and writes the run's folder."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from ... import ciphers
+from ...ciphers import Variant
+from ...core.errors import UserError, unknown
+from .. import runfolder
+from ..report.tables import write_csv
+from ..rules.designs import design_of
+from .board import self_test
+from .scenarios import HASHES, SCENARIOS, Outcome, digest
+from .simulators.machine import DoesNotFit, FirmwareFault
+from .targets import TARGETS, target_named
+from .toolchain import FLAGS, BuildError, Toolchain
+
+MEASUREMENTS = "measurements.csv"
+OK, TOO_BIG, FAILED, UNAVAILABLE = "ok", "does not fit", "failed", "unavailable"
+OPERATIONS = ("key_schedule", "encrypt", "decrypt", "hash")
+COUNTS = ("cycles", "cycles_low", "cycles_high", "instructions")
+TEXT_COLUMNS = ("cipher", "target", "scenario", "status", "reason")
+NUMBER_COLUMNS = (
+    *("message_bytes", "code_bytes", "data_bytes", "stack_bytes"),
+    *(f"{operation}_{count}" for operation in OPERATIONS for count in COUNTS),
+)
+OPTIMISE = {"speed": "-O2", "size": "-Os"}
+
+Row = dict[str, Any]
+Progress = Callable[[int, int], object]  # Given the jobs done, and their number.
+
+
+@dataclass(frozen=True)
+class Settings:
+    ciphers: Sequence[str] = (*ciphers.STUDIED, "ascon-aead128")  # Hashes too.
+    targets: Sequence[str] = tuple(TARGETS)
+    scenarios: Sequence[str] = tuple(SCENARIOS)
+    optimize: str = "speed"
+    large_tables: bool = False
+    preset: str = ""
+
+    @property
+    def options(self) -> list[str]:
+        return [OPTIMISE[self.optimize], f"-DCH_LARGE_TABLES={self.large_tables:d}"]
+
+
+class Job(NamedTuple):
+    cipher: str
+    scenario: str
+    work: Callable[[Toolchain], Outcome]
+
+
+def run(settings: Settings, out: Path | None, progress: Progress = lambda *_: None) -> Path:
+    """Measure into a new run folder. A target whose tools are missing is recorded as that."""
+    targets = list(dict.fromkeys(map(target_named, settings.targets)))
+    jobs = plan(settings)
+    with TemporaryDirectory(prefix="cipherhop-mcu-") as workshop:
+        chips: dict[str, Row] = {}
+        toolchains: list[Toolchain] = []
+        for target in targets:
+            chips[target.name] = chip = target.describe()
+            try:
+                toolchain = Toolchain(target, Path(workshop), settings.options)
+                chip["self_test_cycles"] = self_test(toolchain).cycles
+            except UserError as error:
+                chip["missing"] = str(error)
+                continue
+            chip["compiler"] = toolchain.version()
+            chip["flags"] = " ".join([*target.flags, *FLAGS, "-flto", *settings.options])
+            toolchains.append(toolchain)
+        if not toolchains:
+            raise UserError("; ".join(chip["missing"] for chip in chips.values()))
+        folder = runfolder.create(
+            out, "mcu", settings=asdict(settings), targets=chips, ciphers=_designs(jobs)
+        )
+        rows = measure_all([(toolchain, job) for toolchain in toolchains for job in jobs], progress)
+    frame = pd.DataFrame(rows, columns=[*TEXT_COLUMNS, *NUMBER_COLUMNS])
+    write_csv(frame, folder / MEASUREMENTS)
+    return folder
+
+
+def plan(settings: Settings) -> list[Job]:
+    """A job for each cipher and each chosen scenario that it has."""
+    for scenario in settings.scenarios:
+        if scenario not in SCENARIOS:
+            raise unknown("scenario", scenario, SCENARIOS)
+    jobs: dict[tuple[str, str], Job] = {}
+    for name in settings.ciphers:
+        if (plain := name.lower()) in HASHES:
+            jobs[plain, "hash"] = Job(plain, "hash", partial(digest, name=plain))
+            continue
+        cipher = ciphers.suite(name).variant
+        # A cipher with a mode of its own has only one scenario.
+        for scenario in settings.scenarios if cipher.block_size else ["seal"]:
+            work = partial(_in_c, scenario=scenario, cipher=cipher)
+            jobs[cipher.name, scenario] = Job(cipher.name, scenario, work)
+    return list(jobs.values())
+
+
+def measure_all(pairs: Sequence[tuple[Toolchain, Job]], progress: Progress) -> list[Row]:
+    rows: list[Row] = []
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        try:
+            for row in pool.map(lambda pair: measure(*pair), pairs):
+                rows.append(row)
+                progress(len(rows), len(pairs))
+        finally:
+            pool.shutdown(cancel_futures=True)
+    return rows
+
+
+class _NoSource(Exception):
+    """There is nothing to compile."""
+
+
+def _in_c(toolchain: Toolchain, scenario: str, cipher: Variant) -> Outcome:
+    if not cipher.source:
+        raise _NoSource("it has no portable C")
+    return SCENARIOS[scenario](toolchain, cipher)
+
+
+def measure(toolchain: Toolchain, job: Job) -> Row:
+    row: Row = {"cipher": job.cipher, "target": toolchain.target.name, "scenario": job.scenario}
+    try:
+        outcome = job.work(toolchain)
+    except (BuildError, DoesNotFit, FirmwareFault, _NoSource) as error:
+        status = {DoesNotFit: TOO_BIG, _NoSource: UNAVAILABLE}.get(type(error), FAILED)
+        return row | {"status": status, "reason": str(error)}
+    row |= {
+        "status": OK,
+        "reason": outcome.note,
+        "message_bytes": outcome.message_bytes,
+        "code_bytes": outcome.code_bytes,
+        "data_bytes": outcome.data_bytes,
+        "stack_bytes": max(cost.stack_bytes for cost in outcome.costs.values()),
+    }
+    for operation, cost in outcome.costs.items():
+        row |= {f"{operation}_{count}": getattr(cost, count) for count in COUNTS}
+    return row
+
+
+def _designs(jobs: Sequence[Job]) -> dict[str, Row]:
+    """Kept with the run, so that its report needs no plug-in."""
+    found = [ciphers.variant(job.cipher) for job in jobs if job.cipher not in HASHES]
+    return {cipher.name: design_of(cipher) for cipher in found}
