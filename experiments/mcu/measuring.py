@@ -20,18 +20,10 @@ from ..rules.designs import design_of
 from .board import self_test
 from .scenarios import HASHES, SCENARIOS, Outcome, digest
 from .simulators.machine import DoesNotFit, FirmwareFault
+from .summary import COUNTS, FAILED, MEASUREMENTS, NUMBER_COLUMNS, OK, TEXT_COLUMNS, TOO_BIG, UNAVAILABLE
 from .targets import TARGETS, target_named
 from .toolchain import FLAGS, BuildError, Toolchain
 
-MEASUREMENTS = "measurements.csv"
-OK, TOO_BIG, FAILED, UNAVAILABLE = "ok", "does not fit", "failed", "unavailable"
-OPERATIONS = ("key_schedule", "encrypt", "decrypt", "hash")
-COUNTS = ("cycles", "cycles_low", "cycles_high", "instructions")
-TEXT_COLUMNS = ("cipher", "target", "scenario", "status", "reason")
-NUMBER_COLUMNS = (
-    *("message_bytes", "code_bytes", "data_bytes", "stack_bytes"),
-    *(f"{operation}_{count}" for operation in OPERATIONS for count in COUNTS),
-)
 OPTIMISE = {"speed": "-O2", "size": "-Os"}
 
 Row = dict[str, Any]
@@ -79,7 +71,7 @@ def run(settings: Settings, out: Path | None, progress: Progress = lambda *_: No
         if not toolchains:
             raise UserError("; ".join(chip["missing"] for chip in chips.values()))
         folder = runfolder.create(
-            out, "mcu", settings=asdict(settings), targets=chips, ciphers=_designs(jobs)
+            out, "mcu", basis="simulated", settings=asdict(settings), targets=chips, ciphers=_designs(jobs)
         )
         rows = measure_all([(toolchain, job) for toolchain in toolchains for job in jobs], progress)
     frame = pd.DataFrame(rows, columns=[*TEXT_COLUMNS, *NUMBER_COLUMNS])

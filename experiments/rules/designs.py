@@ -1,10 +1,18 @@
 """A cipher's design, and the features that rules are made of."""
 
+from collections.abc import Mapping
 from typing import Any
+
+import pandas as pd
 
 from ...ciphers import Variant
 
 Design = dict[str, Any]
+ROUNDS = {
+    range(1, 21): "up to 20 rounds",
+    range(21, 32): "21 to 31 rounds",
+    range(32, 10_000): "32 rounds or more",
+}
 
 
 def design_of(cipher: Variant) -> Design:
@@ -19,3 +27,34 @@ def design_of(cipher: Variant) -> Design:
         "operations": list(cipher.operations),
         "key_schedule": cipher.key_schedule,
     }
+
+
+def features_of(designs: Mapping[str, Design]) -> pd.DataFrame:
+    """A row for each cipher, and a true-or-false column for each feature that tells some apart."""
+    by_aspect = zip(*map(_features, designs.values()), strict=True)
+    columns = {
+        feature: [feature in own for own in aspect]
+        for aspect in by_aspect
+        for feature in sorted(set[str]().union(*aspect))
+    }
+    table = pd.DataFrame(columns, index=list(designs), dtype=bool)
+    return table.loc[:, ~table.all()]
+
+
+def _features(design: Design) -> list[set[str]]:
+    """By aspect. Of rules that pick out the same ciphers, the earlier aspect's is shown."""
+
+    def named(key: str, words: str, absent: str = "") -> set[str]:
+        value = design[key]
+        return {absent if value == "none" else words.format(value)} if value else set()
+
+    rounds = {words for span, words in ROUNDS.items() if design["rounds"] in span}
+    return [
+        named("structure", "{} structure"),
+        named("sbox", "{} S-box", "no S-box"),
+        {f"uses {operation}" for operation in design["operations"]},
+        named("key_schedule", "{} key schedule", "no key schedule"),
+        rounds,
+        named("block_bits", "{}-bit block"),
+        named("key_bits", "{}-bit key"),
+    ]

@@ -1,0 +1,99 @@
+"""Polat's thesis: block ciphers, hashes and HMACs on an Arduino Uno."""
+
+import pandas as pd
+
+from ...report.parts import Answer, Section
+from ...report.tables import number
+from ..targets import UNO
+from . import beside, reported
+from .beside import Figure, Repeat
+
+STUDY = "polat-2019"
+LABELS = {"ours": "cipherhop, simulated", "reported": f"reported by {STUDY}"}
+NOTE = f"Ours are simulated. Each is followed by the figure reported by {STUDY}."
+RATIO_NOTE = f"{NOTE} The ratio is ours ÷ reported."
+OPERATIONS = {"encrypt": "Encrypt", "decrypt": "Decrypt", "key_schedule": "Key schedule"}
+
+
+def cipher_times(summary: pd.DataFrame) -> list[Figure]:
+    ours, theirs = _on_uno(summary, "block"), reported.block_ciphers(STUDY)
+    return [
+        Figure(key, f"{title} (ms)", ours[f"{key}_us"] / 1000, theirs[f"{key}_ms"])
+        for key, title in OPERATIONS.items()
+    ]
+
+
+def hash_time(summary: pd.DataFrame) -> Figure:
+    ours = _on_uno(summary, "hash").hash_us / 1000
+    return Figure("hash", "Hash (ms)", ours, reported.polat_hashes().time_ms)
+
+
+def repeat(summary: pd.DataFrame) -> Repeat:
+    ours, theirs = _on_uno(summary, "block"), reported.block_ciphers(STUDY)
+    times = cipher_times(summary)
+    their_rate = theirs.block_bits / 8 / theirs.encrypt_ms * 1000
+    rate = Figure("throughput", "Throughput (bytes/s)", ours.bytes_per_second, their_rate)
+    sizes = [*_sizes(ours, theirs), rate]
+    hashes = [hash_time(summary), *_sizes(_on_uno(summary, "hash"), reported.polat_hashes())]
+    time_table = beside.table("polat-times", "One block on the Uno", times, RATIO_NOTE, True)
+    hash_table = beside.table("polat-hashes", "Hashes and HMACs", hashes, RATIO_NOTE, True)
+    size_note = f"{NOTE} Its throughput is worked out here from its encryption time."
+    sections = [
+        Section(
+            "Block ciphers beside the thesis",
+            [
+                f"{reported.CITATIONS[STUDY]}. Its sizes include the Arduino runtime, and ours "
+                "are the cipher's alone. It prints the same times for LBlock and SPARX. Its times "
+                "have two decimals, so the shortest of them are rough.",
+                time_table,
+                *beside.plots("polat", [*times, *sizes], LABELS),
+                beside.table("polat-sizes", "Memory and throughput", sizes, size_note, False),
+            ],
+        ),
+        Section(
+            "Hashes beside the thesis",
+            [
+                "Our message is 16 bytes, which takes one block. The thesis's HMACs cost four "
+                "times its hashes, which points to one block there too.",
+                hash_table,
+                *beside.plots("polat-hashes", hashes, LABELS),
+            ],
+        ),
+    ]
+    return Repeat(_answer(times[0], ours), sections, [time_table, hash_table])
+
+
+def _on_uno(summary: pd.DataFrame, scenario: str) -> pd.DataFrame:
+    return summary[(summary.target == UNO.name) & (summary.scenario == scenario)].set_index(
+        "cipher"
+    )
+
+
+def _sizes(ours: pd.DataFrame, theirs: pd.DataFrame) -> list[Figure]:
+    return [
+        Figure("code", "Code (bytes)", ours.code_bytes, theirs.code_bytes),
+        Figure("ram", "RAM (bytes)", ours.ram_bytes, theirs.sram_bytes),
+    ]
+
+
+def _answer(encryption: Figure, ours: pd.DataFrame) -> Answer:
+    both = encryption.frame.dropna()
+    if both.empty:
+        return Answer("None of the thesis's ciphers was measured on the Uno")
+
+    def spread(times: pd.Series) -> str:
+        fold = number(times.max() / times.min())
+        return f"{times.idxmin()} is fastest and {times.idxmax()} slowest, {fold}-fold apart"
+
+    return Answer(
+        f"{(both.ratio < 1).sum()} of {len(both)} ciphers encrypt faster than the thesis reports",
+        [
+            f"In the thesis, {spread(both.reported)}. Here, {spread(both.ours)}.",
+            "A gap between the two figures for one cipher is the code's, not the design's.",
+        ],
+        {
+            "median time, ours ÷ reported": f"{number(both.ratio.median())} ×",
+            "of the Uno's flash at most": f"{ours.flash_share.max():.0%}",
+            "of its RAM at most": f"{ours.ram_share.max():.0%}",
+        },
+    )

@@ -1,0 +1,169 @@
+"""Tausif et al.: 16 bytes of CTR on three chips, and the design rules drawn from that."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+from scipy.stats import mannwhitneyu
+
+from ....core.errors import UserError
+from ...report.parts import Answer, Column, Part, Section, Table
+from ...report.tables import number
+from ...rules import sheets
+from ...rules.classes import paper_classes
+from ...rules.designs import Design, features_of
+from ...rules.mining import Thresholds, mine
+from ..targets import TARGETS
+from . import beside, reported
+from .beside import Figure, Repeat
+
+STUDY = "tausif-2017"
+CHIPS = {"avr": "atmega128", "msp": "msp430f1611", "arm": "cortex-m3"}  # By the paper's name.
+# The start of the paper's column: our column, the cost's name, and its heading.
+COSTS = {
+    "cycles": ("encrypt_cycles", "cycles", "Cycles"),
+    "code_bytes": ("code_bytes", "code", "Code (bytes)"),
+    "ram_bytes": ("ram_bytes", "RAM", "RAM (bytes)"),
+}
+# The paper's conclusions: the ciphers by its own S-box column, the costs, and the chips.
+FINDINGS = {
+    "Feistel without S-boxes is fast": ("not based", "cycles", CHIPS),
+    "Feistel without S-boxes has small code": ("not based", "code_bytes", CHIPS),
+    "Feistel without S-boxes needs little RAM": ("not based", "ram_bytes", CHIPS),
+    "Bit-sliced S-boxes are fast": ("bit slice s-box", "cycles", ("avr", "msp")),
+}
+HOLDS, PARTLY, FAILS, UNTESTED = "holds", "partly", "does not hold", "unavailable"
+
+
+def figures(summary: pd.DataFrame, chip: str) -> dict[str, Figure]:
+    ours = summary[(summary.target == CHIPS[chip]) & (summary.scenario == "ctr")]
+    ours, theirs = ours.set_index("cipher"), reported.block_ciphers(STUDY)
+    return {
+        cost: Figure(cost, heading, ours[column], theirs[f"{cost}_{chip}"])
+        for cost, (column, _, heading) in COSTS.items()
+    }
+
+
+def repeat(summary: pd.DataFrame, designs: dict[str, Design]) -> Repeat:
+    measured = {chip: figures(summary, chip) for chip in CHIPS}
+    findings = pd.DataFrame(_findings(measured))
+    verdicts = Table(
+        "tausif-findings",
+        "The paper's conclusions",
+        findings,
+        [
+            Column("finding", "Conclusion"),
+            Column("target", "Chip"),
+            Column("reported", "In its own table"),
+            Column("ours", "Here"),
+            Column("ratio", "Cost ÷ the others' (median)"),
+            Column("p", "p", ".2g"),
+        ],
+        "It holds if each such cipher is in the cheaper half, and partly if only their median is "
+        "under the others'. The ciphers are grouped as the paper groups them. The last two columns "
+        "are ours; p is Mann and Whitney's, one-sided, and over 0.05 the gap could be chance.",
+    )
+    introduction = (
+        f"{reported.CITATIONS[STUDY]}. Its compilers differ from ours, so rankings compare better "
+        "than numbers. Its ARM columns put PRESENT ahead of Speck, and may be misordered."
+    )
+    rules = _mined(measured, designs)
+    sections = [Section("Which of the paper's rules hold", [introduction, verdicts, *rules])]
+    printed = []
+    for chip, found in measured.items():
+        target, shown = TARGETS[CHIPS[chip]], list(found.values())
+        if found["cycles"].ours.isna().all():
+            continue
+        basis = target.architecture.basis
+        note = f"Our cycles are {basis}. The ratio is ours ÷ the figure reported by {STUDY}."
+        title = f"16 bytes of CTR on the {target.title}"
+        printed.append(beside.table(f"tausif-{chip}", title, shown, note, ratios=True))
+        labels = {"ours": f"cipherhop, {basis}", "reported": f"reported by {STUDY}"}
+        plots = beside.plots(f"tausif-{chip}", shown, labels)
+        sections.append(Section(f"{target.title} beside the paper", [printed[-1], *plots]))
+    return Repeat(_answer(findings, measured), sections, [*printed, verdicts])
+
+
+def _findings(measured: dict[str, dict[str, Figure]]) -> Iterator[dict[str, object]]:
+    sboxes = reported.block_ciphers(STUDY).sbox.str.lower()
+    for finding, (sbox, cost, chips) in FINDINGS.items():
+        for chip in chips:
+            frame, group = measured[chip][cost].frame, sboxes == sbox
+            theirs = judge(frame.reported, group)["ours"]
+            named = {"finding": finding, "target": CHIPS[chip], "reported": theirs}
+            yield named | judge(frame.ours, group)
+
+
+def judge(costs: pd.Series, group: pd.Series) -> dict[str, object]:
+    """Whether the ciphers in the group cost less than the others."""
+    inside, outside = costs[group].dropna(), costs[~group].dropna()
+    if inside.empty or outside.empty:
+        return {"ours": UNTESTED, "ratio": float("nan"), "p": float("nan")}
+    ratio = inside.median() / outside.median()
+    verdict = FAILS if ratio >= 1 else HOLDS if inside.max() <= costs.median() else PARTLY
+    p = mannwhitneyu(inside, outside, alternative="less").pvalue
+    return {"ours": verdict, "ratio": ratio, "p": p}
+
+
+def _mined(measured: dict[str, dict[str, Figure]], designs: dict[str, Design]) -> list[Part]:
+    """The rules in the paper's table, each tried again on our figures."""
+    frames = {
+        f"{COSTS[cost][1]} on {CHIPS[chip]}": figure.frame.dropna()
+        for chip, found in measured.items()
+        for cost, figure in found.items()
+    }
+    theirs = pd.DataFrame({cost: frame.reported for cost, frame in frames.items()})
+    classes, thresholds = paper_classes(theirs.dropna(axis="columns", how="all")), Thresholds()
+    try:
+        rules = mine(features_of({name: designs[name] for name in classes.index}), classes, thresholds)
+    except UserError as error:
+        return [f"The rules in the paper's table are unavailable: {error}"]
+    if not rules:
+        return []
+    here = []
+    for rule in rules:
+        frame = frames[rule.cost]
+        # Our figures are on another scale, so a class is the same places in the ranking.
+        places = classes[rule.cost][frame.reported.sort_values().index].to_numpy()
+        ours = pd.Series(places, frame.ours.sort_values(kind="stable").index)
+        here.append((ours[[*rule.ciphers, *rule.exceptions]] == rule.cost_class).mean())
+    rows = sheets.frame(rules).assign(here=here)
+    rows["holds"] = rows.here >= thresholds.confidence
+    columns = [
+        sheets.IF,
+        sheets.THEN,
+        sheets.CONFIDENCE,
+        Column("here", "Confidence here", ".0%"),
+        Column("holds", "Holds here"),
+        sheets.CHANCE,
+        sheets.CIPHERS,
+    ]
+    note = (
+        "Mined from the reported costs, in the paper's classes, with the catalog's design "
+        "features. On our figures, a class is the same places in the ranking. "
+        f"`cipherhop rules {STUDY}` shows these in full."
+    )
+    return [
+        f"The paper gives no support or significance. Its table yields {len(rules)} rules, of "
+        f"which {sum(rule.could_be_chance for rule in rules)} could be chance and "
+        f"{rows.holds.sum()} hold on our figures.",
+        Table("tausif-rules", "Rules in the paper's table", rows, columns, note),
+    ]
+
+
+def _answer(findings: pd.DataFrame, measured: dict[str, dict[str, Figure]]) -> Answer:
+    tested = findings[findings.ours != UNTESTED]
+    if tested.empty:
+        return Answer("Too few of the paper's ciphers were measured to test its conclusions")
+    ratios = {CHIPS[chip]: found["cycles"].frame.ratio for chip, found in measured.items()}
+    return Answer(
+        f"The paper's conclusions hold in {(tested.ours == HOLDS).sum()} of {len(tested)} cases",
+        [
+            f"{finding}: {', '.join(rows.ours + ' on ' + rows.target)}."
+            for finding, rows in tested.groupby("finding", sort=False)
+        ],
+        {
+            f"median cycles on {target}, ours ÷ reported": f"{number(ratio.median())} ×"
+            for target, ratio in ratios.items()
+            if ratio.notna().any()
+        },
+    )

@@ -1,0 +1,34 @@
+"""Sorts costs into classes. Each frame has a row for each cipher, and a column for each cost."""
+
+import numpy as np
+import pandas as pd
+
+from ...core.errors import UserError
+
+THIRDS = ("low", "middling", "high")
+# Where Tausif et al. end their classes S, M and L, by the first word of a cost's name.
+PAPER_LIMITS = {"code": (1000, 1500, 2200), "RAM": (160, 200, 300), "cycles": (2500, 5000, 10000)}
+PAPER_CLASSES = ("small", "medium", "large", "very large")
+
+
+def thirds(costs: pd.DataFrame) -> pd.DataFrame:
+    """By rank. Equal costs share a class."""
+    place = (costs.rank() - 0.5) / costs.count()
+    return place.apply(lambda column: _cut(column, (1 / 3, 2 / 3), THIRDS))
+
+
+def paper_classes(costs: pd.DataFrame) -> pd.DataFrame:
+    def classify(column: pd.Series) -> pd.Series:
+        limits = PAPER_LIMITS.get(str(column.name).partition(" ")[0])
+        if limits is None:
+            raise UserError(f"the paper has no classes for {column.name}: use --classes thirds")
+        return _cut(column, limits, PAPER_CLASSES)
+
+    return pd.DataFrame({cost: classify(costs[cost]) for cost in costs}, index=costs.index)
+
+
+def _cut(column: pd.Series, limits: tuple[float, ...], names: tuple[str, ...]) -> pd.Series:
+    return pd.cut(column, [-np.inf, *limits, np.inf], labels=names).astype(object)
+
+
+SCHEMES = {"thirds": thirds, "paper": paper_classes}

@@ -1,0 +1,84 @@
+"""The report of `cipherhop rules`, mined anew from the costs in its folder."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from ..report import charts
+from ..report.parts import Column, Facts, Folded, Part, Report, Section, Table
+from ..report.tables import read_csv, write_csv
+from ..runfolder import Run
+from . import sheets
+from .advice import advise
+from .classes import SCHEMES
+from .designs import features_of
+from .mining import SHUFFLES, Thresholds, mine
+from .sources import COSTS
+
+PRINTED_RULES = 12
+
+
+def report(folder: Path, run: Run) -> Report:
+    rows = read_csv(folder / COSTS, ["cipher", "cost"], ["value"])
+    costs = rows.pivot(index="cipher", columns="cost", values="value")[rows.cost.unique()]
+    settings = run["settings"]
+    classes = SCHEMES[settings["classes"]](costs)
+    features = features_of({name: run["ciphers"][name] for name in costs.index})
+    rules = mine(features, classes, Thresholds(**settings["thresholds"]))
+    found = sheets.frame(rules)
+    write_csv(found.drop(columns="conclusion"), folder / "rules.csv")
+
+    brief = [sheets.IF, sheets.THEN, *sheets.STRENGTH, sheets.CHANCE, sheets.CIPHERS]
+    note = f"The first {PRINTED_RULES} of {len(rules)}: rules.csv has all." * (len(rules) > PRINTED_RULES)
+    strongest = Table("strongest", "The strongest rules", found[:PRINTED_RULES], brief, note)
+    by_cost = [_cost(str(cost), costs, classes, found) for cost in costs]
+    return Report(
+        "Design rules",
+        [
+            Section("Rules", [strongest if rules else "No rule reaches the thresholds."]),
+            Section("Classes of cost", [chart for chart, _ in by_cost]),
+            Section("Every rule, by cost", [table for _, table in by_cost]),
+            _method(run, features),
+        ],
+        f"From {settings['source']} · costs are {run['basis']} · {len(costs)} ciphers",
+        advise(rules, costs, classes),
+        run["warnings"],
+        [strongest] if rules else [],
+    )
+
+
+def _cost(
+    cost: str, costs: pd.DataFrame, classes: pd.DataFrame, found: pd.DataFrame
+) -> tuple[Part, Part]:
+    values = costs[cost].dropna().sort_values()
+    own = classes[cost][values.index]
+    series = pd.DataFrame({name: values.where(own == name) for name in own.unique()})
+    chart = charts.bars(f"classes-{cost}", cost[0].upper() + cost[1:], series, cost)
+    columns = [sheets.IF, Column("cost_class", "Class"), *sheets.STRENGTH, *sheets.DOUBT]
+    rules = found[found.cost == cost]
+    table = Table(f"rules-{cost}", chart.title, rules, [*columns, *sheets.EVIDENCE])
+    return chart, Folded(f"{chart.title} ({len(rules)})", [table if len(rules) else "No rule."])
+
+
+def _method(run: Run, features: pd.DataFrame) -> Section:
+    designs = pd.DataFrame(
+        {"Cipher": name, "Features": ", ".join(features.columns[has])}
+        for name, has in features.iterrows()
+    )
+    return Section(
+        "Method",
+        [
+            "Design features come from the catalog, and mlxtend's Apriori finds those that occur "
+            "together. Support is the share of all ciphers that have a rule's features and its "
+            "class. Confidence is the share of those with the features that are in the class. "
+            "Lift is the confidence over the class's own share. A rule is left out if a stronger "
+            "one with the same conclusion covers all its ciphers.",
+            "“p alone” is Fisher's exact test of one rule. But a search tries thousands, and "
+            f"always finds some. So it was repeated {SHUFFLES:,} times with the costs shuffled "
+            "among the ciphers: “p in the search” is how often that gave a rule as strong. Over "
+            "0.05, the rule could be chance. Each family counts once, since its variants are not "
+            "independent evidence.",
+            Folded("Each cipher's features", [Table("features", "Design features", designs)]),
+            Facts("Settings", run["settings"]),
+        ],
+    )

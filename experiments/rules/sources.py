@@ -1,0 +1,178 @@
+"""Reads the costs to mine: from a run's folder, a study's table, or a CSV file like one."""
+
+import csv
+import re
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from ... import ciphers
+from ...core.errors import UserError, unknown
+from .. import runfolder
+from ..mcu import summary as mcu
+from ..mcu.studies import reported
+from ..report.tables import read_csv, write_csv
+from .classes import SCHEMES
+from .designs import Design, design_of
+from .mining import Thresholds, require_mlxtend
+
+COSTS = "costs.csv"
+FEWEST_FAMILIES = 5  # Under that, no rule can be told from chance even when it is tried alone.
+LEAST_SPREAD = 1.1  # Classes of costs that are closer than this would sort noise.
+MAX_TABLE_BYTES = 1 << 20
+MAX_COSTS = 50
+NOT_COSTS = ("block_bits", "key_bits", "rounds", "structure", "sbox", "round_function", "key_schedule")
+
+
+@dataclass
+class Costs:
+    table: pd.DataFrame  # A row for each cipher, and a column for each cost.
+    basis: str
+    designs: dict[str, Design] = field(default_factory=dict[str, Design])  # Else, the catalog's.
+
+
+def prepare(
+    source: str, out: Path | None, classes: str | None, thresholds: Thresholds, scenario: str | None
+) -> Path:
+    """Write a run folder with all that the report needs to mine this source."""
+    require_mlxtend()
+    costs = read(source, scenario)
+    table, warnings = costs.table.dropna(how="all"), list[str]()
+    designs = {name: costs.designs.get(name) or _design(name) for name in table.index}
+    known = {name: design for name, design in designs.items() if design and design["structure"]}
+    if left_out := [name for name in designs if name not in known]:
+        warnings.append(f"Left out, with no design in the catalog: {', '.join(left_out)}.")
+    chosen = _one_a_family(known)
+    if left_out := [name for name in known if name not in chosen]:
+        warnings.append(f"Left out, since each family counts once: {', '.join(left_out)}.")
+    if len(chosen) < FEWEST_FAMILIES:
+        raise UserError(
+            f"rules need at least {FEWEST_FAMILIES} families of cipher: {source} has {len(chosen)}"
+        )
+    table = table.loc[chosen].dropna(axis="columns", how="all")
+    usable = (table.max() > table.min() * LEAST_SPREAD) & (table.count() >= FEWEST_FAMILIES)
+    if not usable.any():
+        raise UserError(f"no cost in {source} differs by a tenth among {FEWEST_FAMILIES} ciphers")
+    if not usable.all():
+        warnings.append(f"Left out, as too alike or too few: {', '.join(table.columns[~usable])}.")
+    table = table.loc[:, usable]
+    classes = classes or ("paper" if source == "tausif-2017" else "thirds")
+    SCHEMES[classes](table)  # It may refuse, and then leaves no folder.
+    settings = {"source": source, "classes": classes, "thresholds": asdict(thresholds)}
+    designs = {name: known[name] for name in chosen}
+    folder = runfolder.create(
+        out, "rules", basis=costs.basis, settings=settings, ciphers=designs, warnings=warnings
+    )
+    long = table.rename_axis("cipher").reset_index().melt("cipher", var_name="cost")
+    write_csv(long.dropna(), folder / COSTS)
+    return folder
+
+
+def read(source: str, scenario: str | None = None) -> Costs:
+    path = Path(source)
+    if source in reported.TABLES:
+        return Costs(_from_table(reported.TABLES[source]), f"reported by {source}")
+    if path.is_file():
+        return Costs(_from_table(path), f"reported in {path.name}")
+    if not path.exists():
+        raise unknown("folder, file or study", source, reported.TABLES)
+    run = runfolder.read(path)
+    if run["kind"] == "mcu":
+        return _from_mcu(path, run, scenario)
+    if run["kind"] not in READERS:
+        raise UserError(f"{path} is a {run['kind']} run: rules come from mcu, bench or run")
+    return Costs(READERS[run["kind"]](path / "summary.csv"), run.get("basis", "measured"))
+
+
+def _from_mcu(folder: Path, run: runfolder.Run, scenario: str | None) -> Costs:
+    rows = mcu.load(folder, run).query("status == @mcu.OK")
+    present = [name for name in ("ctr", "seal", "block") if name in set(rows.scenario)]
+    if not present or scenario not in (None, *present):
+        raise UserError(f"{folder} has no {scenario or 'cipher'} scenario")
+    rows = rows[rows.scenario == (scenario or present[0])].set_index("cipher")
+    table: dict[str, pd.Series] = {}
+    for target, own in rows.groupby("target", sort=False):
+        # For 16 bytes, as the other scenarios are: blocks differ in size.
+        table[f"cycles on {target}"] = own.encrypt_cycles * 16 / own.message_bytes
+        table[f"code on {target}"], table[f"RAM on {target}"] = own.code_bytes, own.ram_bytes
+    return Costs(pd.DataFrame(table), " and ".join(rows.basis.unique()), run["ciphers"])
+
+
+def _from_pipeline(summary: Path) -> pd.DataFrame:
+    """A round trip is mostly the network's, so the costs are the cipher's own share."""
+    figures = ["size", "cipher_us", "cipher_ram_bytes"]
+    rows = read_csv(summary, ["cipher", "implementation", "hop"], figures)
+    rows = _one_implementation(rows[rows.hop.isin(rows.hop[:1])])
+    times = rows.pivot_table("cipher_us", "cipher", "size", aggfunc="median")
+    table = times.rename(columns=lambda size: f"cipher time for {size:,} bytes")
+    return table.assign(RAM=rows.groupby("cipher").cipher_ram_bytes.max())
+
+
+def _one_implementation(rows: pd.DataFrame) -> pd.DataFrame:
+    """Portable code where the run has it, as the fair ground for comparing designs."""
+    ranked = rows.sort_values("implementation", key=lambda names: names != "portable", kind="stable")
+    return ranked[ranked.implementation == ranked.groupby("cipher").implementation.transform("first")]
+
+
+READERS = {"pipeline": _from_pipeline}
+
+
+def _from_table(path: Path) -> pd.DataFrame:
+    """A `cipher` column, perhaps its sizes and design as the studies print them, and costs."""
+    if path.stat().st_size > MAX_TABLE_BYTES:
+        raise UserError(f"{path} is over {MAX_TABLE_BYTES:,} bytes, too much for a table of costs")
+    try:
+        lines = path.read_text("utf-8-sig").splitlines()
+        top = next(n for n, line in enumerate(lines) if re.match(r'(?i)(.*[,;\t])?\W*cipher\W*[,;\t]', line))
+        separator = max(",;\t", key=lines[top].count)
+        header, *cells = csv.reader(lines[top:], delimiter=separator, skipinitialspace=True)
+        names = ["_".join(name.lower().split()) for name in header]
+        rows = pd.DataFrame([row for row in cells if "".join(row).strip()], columns=names)
+    except StopIteration:
+        raise UserError(f"{path} has no header with a column named cipher and some costs") from None
+    except (ValueError, csv.Error) as error:
+        raise UserError(f"cannot read {path}: {error}") from error
+    rows = rows.drop(columns="", errors="ignore")
+    if rows.columns.has_duplicates or len(rows.columns) > MAX_COSTS:
+        raise UserError(f"{path} has a column twice, or over {MAX_COSTS} of them")
+    sizes = (_numbers(path, rows[key]) if key in rows else [None] * len(rows) for key in NOT_COSTS[:2])
+    rows.index = pd.Index(list(map(reported.catalog_name, rows.cipher, *sizes)))
+    if rows.index.has_duplicates:
+        raise UserError(f"{path} has {rows.index[rows.index.duplicated()][0]} twice")
+    costs = rows.drop(columns=["cipher", *NOT_COSTS], errors="ignore")
+    return pd.DataFrame({_cost_name(key): _numbers(path, costs[key]) for key in costs.columns})
+
+
+def _numbers(path: Path, column: pd.Series) -> pd.Series:
+    text = column.fillna("").str.strip()
+    values = pd.to_numeric(text, errors="coerce").astype(float)
+    if (bad := text[(text != "") & ~values.between(0, float("inf"), "left")]).size:
+        raise UserError(f"{path}: {bad.iloc[0]!r} under {column.name} is not a number like 1234.5")
+    return values
+
+
+def _cost_name(column: str) -> str:
+    """As an mcu run names it: `ram_bytes_avr` becomes "RAM on avr"."""
+    found = re.fullmatch(r"(code|s?ram|cycles)(?:_bytes)?(?:_(.+))?", column)
+    if not found:
+        return column.replace("_", " ")
+    cost = "RAM" if found[1].endswith("ram") else found[1]
+    return f"{cost} on {found[2]}" if found[2] else cost
+
+
+def _design(name: str) -> Design | None:
+    try:
+        return design_of(ciphers.suite(name).variant)
+    except ciphers.CipherError:
+        return None
+
+
+def _one_a_family(designs: dict[str, Design]) -> list[str]:
+    """The variant that a family's name means, or else its first; in EAX rather than in CTR."""
+    chosen: dict[str, str] = {}
+    for name in sorted(designs, key=lambda name: name.endswith("-ctr")):
+        family = designs[name]["family"]
+        if family not in chosen or (_design(family) == designs[name] and name[-4:] != "-ctr"):
+            chosen[family] = name
+    return list(chosen.values())
