@@ -27,7 +27,7 @@ SECTIONS {{
     .text {flash} : {{ *(.progmem*) *(.text*) {constants_in_flash} }}
     .uncounted : {{ *(.uncounted*) }}
     .data {ram} : {{ *(.data*) *(.rodata*) }}
-    .bss : {{ *(.bss*) *(COMMON) }}
+    .bss (ADDR(.data) + SIZEOF(.data)) : {{ *(.bss*) *(COMMON) }}
     /DISCARD/ : {{ *(.ARM.exidx*) *(.eh_frame*) }}
 }}
 """

@@ -1,0 +1,39 @@
+"""Simulated AVR cycles beside those of polat-2019 and tausif-2017. The counts are exact."""
+
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+
+from cipherhop.experiments import runfolder
+from cipherhop.experiments.mcu import measuring, summary
+from cipherhop.experiments.mcu.presets import preset
+from cipherhop.experiments.mcu.studies import polat, tausif
+from cipherhop.experiments.mcu.studies.beside import Figure
+from cipherhop.experiments.mcu.targets import UNO
+
+from .table import Row, show
+
+
+def measure(settings: measuring.Settings) -> pd.DataFrame:
+    with TemporaryDirectory() as scratch:
+        folder = measuring.run(settings, Path(scratch))
+        return summary.load(folder, runfolder.read(folder))
+
+
+def rows(figure: Figure, work: str, scale: float, target: float | None) -> list[Row]:
+    return [
+        Row(f"{name}, {work}", f"{ours * scale:,.0f}", f"{theirs * scale:,.0f}", 1 / ratio, target)
+        for name, ours, theirs, ratio in figure.frame.itertuples()
+    ]
+
+
+def main() -> None:
+    uno = measure(preset(polat.STUDY))
+    for figure in [*polat.cipher_times(uno), polat.hash_time(uno)]:
+        work = figure.key.replace("_", " ")
+        show(f"Uno cycles beside {polat.STUDY}: {work}", rows(figure, work, UNO.hertz / 1000, 1))
+    atmega128 = measure(replace(preset(tausif.STUDY), targets=[tausif.CHIPS["avr"]]))
+    cycles = tausif.figures(atmega128, "avr")["cycles"]
+    show(f"ATmega128 cycles beside {tausif.STUDY}", rows(cycles, "16 bytes of CTR", 1, 0.5))
