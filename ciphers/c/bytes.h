@@ -25,6 +25,12 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "only little-endian CPUs are supported");
 
+#if defined(__AVR__) || defined(__MSP430__)
+#include "rotate_small.h"
+#else
+#define CH_CONSTANT_ROTATION(n, x, r)
+#endif
+
 /* ch_load32_le, ch_store32_be, ch_rotl32, ch_rotr32 and so on, for 16, 32 and 64 bits. */
 #define CH_WORD_FUNCTIONS(n)                                                                       \
     typedef uint##n##_t __attribute__((aligned(1), may_alias)) ch_unaligned##n;                                                                             \
@@ -41,9 +47,11 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "only little-endian CP
         ch_store##n##_le(p, __builtin_bswap##n(x));                                                \
     }                                                                                              \
     CH_INLINE uint##n##_t ch_rotl##n(uint##n##_t x, unsigned r) {                                  \
+        CH_CONSTANT_ROTATION(n, x, r)                                                              \
         return (uint##n##_t)(x << (r & (n - 1)) | x >> (-r & (n - 1)));                            \
     }                                                                                              \
     CH_INLINE uint##n##_t ch_rotr##n(uint##n##_t x, unsigned r) {                                  \
+        CH_CONSTANT_ROTATION(n, x, -r)                                                             \
         return (uint##n##_t)(x >> (r & (n - 1)) | x << (-r & (n - 1)));                            \
     }
 CH_WORD_FUNCTIONS(16)

@@ -4,6 +4,7 @@ Firmware is only the functions that a scenario calls. It has no start-up code an
 the harness loads it and calls into it, so that every byte and cycle counted is the cipher's.
 """
 
+import re
 import shutil
 import subprocess
 from collections.abc import Sequence
@@ -24,10 +25,9 @@ FLAGS = ("-std=gnu11", "-ffreestanding", "-ffunction-sections", "-fdata-sections
 BUILD_SECONDS = 300
 LINKER_SCRIPT = """
 SECTIONS {{
-    .text {flash} : {{ *(.progmem*) *(.text*) {constants_in_flash} }}
-    .uncounted : {{ *(.uncounted*) }}
-    .data {ram} : {{ *(.data*) *(.rodata*) }}
-    .bss (ADDR(.data) + SIZEOF(.data)) : {{ *(.bss*) *(COMMON) }}
+    .text {flash} : {{ *(.progmem*) . = ALIGN(2); *(.text*) {constants_in_flash} }}
+    .uncounted ALIGN(4) : {{ *(.uncounted*) }}
+    .data {ram} : {{ *(.data*) *(.rodata*) zeroed = .; *(.bss*) *(COMMON) }}
     /DISCARD/ : {{ *(.ARM.exidx*) *(.eh_frame*) }}
 }}
 """
@@ -133,7 +133,7 @@ def _run(*command: str | Path) -> str:
         raise BuildError(f"{command[0]} took over {BUILD_SECONDS} seconds") from error
     if done.returncode:
         lines = done.stderr.splitlines() or [f"{command[0]} failed"]
-        causes = (line for line in lines if "error" in line or "undefined reference" in line)
+        causes = (line for line in lines if re.search(r"^(?!collect2).*error|undefined ref", line))
         raise BuildError(next(causes, lines[0]))
     return done.stdout
 
@@ -147,16 +147,17 @@ def _read(path: Path, functions: Sequence[str]) -> Firmware:
         found = {section.name: section for section in elf.iter_sections()}
         content = {
             name: found[name].data()
-            for name in (".text", ".uncounted", ".data", ".bss")
+            for name in (".text", ".uncounted", ".data")
             if name in found and found[name]["sh_size"]
         }
-        text, data, bss = (len(content.get(name, b"")) for name in (".text", ".data", ".bss"))
         table = found[".symtab"]
         assert isinstance(table, SymbolTableSection)
         symbols = {symbol.name: symbol["st_value"] for symbol in table.iter_symbols()}
+        data = len(content.get(".data", b""))
+        initial = symbols["zeroed"] - found[".data"]["sh_addr"] if data else 0
         return Firmware(
             {found[name]["sh_addr"]: held for name, held in content.items()},
             {function: symbols[function] for function in functions},
-            code_bytes=text + data,
-            data_bytes=data + bss,
+            code_bytes=len(content[".text"]) + initial,
+            data_bytes=data,
         )

@@ -1,0 +1,79 @@
+/* Rotations for chips that shift one bit at a time. Part of bytes.h.
+ *
+ * Their compilers make a rotation from two long shifts. It is several times quicker to move whole
+ * bytes to the nearest multiple of eight, and then at most four bits through the carry. */
+
+#ifdef __AVR__
+/* `%r0` is the number of the word's lowest register, and `%1` is its size in bytes. */
+#define CH_STEPS(n)                                                                                \
+    CH_INLINE uint##n##_t ch_bit_left##n(uint##n##_t x) {                                          \
+        __asm__("lsl %r0\n"                                                                        \
+                ".set .Lr, %r0\n.rept %1 - 1\n.set .Lr, .Lr + 1\nrol .Lr\n.endr\n"                 \
+                "adc %r0, __zero_reg__"                                                            \
+                : "+r"(x)                                                                          \
+                : "n"(n / 8));                                                                     \
+        return x;                                                                                  \
+    }                                                                                              \
+    CH_INLINE uint##n##_t ch_bit_right##n(uint##n##_t x) {                                         \
+        __asm__("bst %r0, 0\nlsr %r0 + %1 - 1\n"                                                   \
+                ".set .Lr, %r0 + %1 - 1\n.rept %1 - 1\n.set .Lr, .Lr - 1\nror .Lr\n.endr\n"        \
+                "bld %r0 + %1 - 1, 7"                                                              \
+                : "+r"(x)                                                                          \
+                : "n"(n / 8));                                                                     \
+        return x;                                                                                  \
+    }                                                                                              \
+    /* The bytes form `%3` rings, and each ring turns through the spare register. */               \
+    CH_INLINE uint##n##_t ch_bytes_left##n(uint##n##_t x, unsigned by) {                           \
+        __asm__(".set .Lring, 0\n.rept %3\n"                                                       \
+                ".set .Lto, .Lring\nmov __tmp_reg__, %r0 + .Lto\n"                                 \
+                ".rept %1 / %3 - 1\n.set .Lfrom, (.Lto + %1 - %2) & (%1 - 1)\n"                    \
+                "mov %r0 + .Lto, %r0 + .Lfrom\n.set .Lto, .Lfrom\n.endr\n"                         \
+                "mov %r0 + .Lto, __tmp_reg__\n.set .Lring, .Lring + 1\n.endr"                      \
+                : "+r"(x)                                                                          \
+                : "n"(n / 8), "n"(by), "n"(by & -by));                                             \
+        return x;                                                                                  \
+    }
+CH_STEPS(16)
+CH_STEPS(32)
+CH_STEPS(64)
+
+#else
+/* The MSP430's compiler has no operand wider than a register, so a word is taken apart. */
+#define CH_STEPS(n, left, right, ...)                                                              \
+    typedef union {                                                                                \
+        uint##n##_t whole;                                                                         \
+        uint16_t w[n / 16];                                                                        \
+    } ch_parts##n;                                                                                 \
+    CH_INLINE uint##n##_t ch_bit_left##n(uint##n##_t x) {                                          \
+        ch_parts##n p = {x};                                                                       \
+        __asm__("rla %0\n" left "adc %0" : __VA_ARGS__);                                           \
+        return p.whole;                                                                            \
+    }                                                                                              \
+    CH_INLINE uint##n##_t ch_bit_right##n(uint##n##_t x) {                                         \
+        ch_parts##n p = {x};                                                                       \
+        __asm__("bit #1, %0\n" right "rrc %0" : __VA_ARGS__);                                      \
+        return p.whole;                                                                            \
+    }                                                                                              \
+    CH_INLINE uint##n##_t ch_bytes_left##n(uint##n##_t x, unsigned by) {                           \
+        return x << 8 * by | x >> (n - 8 * by);                                                    \
+    }
+CH_STEPS(16, "", "", "+r"(p.w[0]))
+CH_STEPS(32, "rlc %1\n", "rrc %1\n", "+r"(p.w[0]), "+r"(p.w[1]))
+CH_STEPS(64, "rlc %1\nrlc %2\nrlc %3\n", "rrc %3\nrrc %2\nrrc %1\n", "+r"(p.w[0]), "+r"(p.w[1]),
+         "+r"(p.w[2]), "+r"(p.w[3]))
+#endif
+#undef CH_STEPS
+
+/* Returns `x`, of `n` bits, turned left by `r`, if the compiler knows `r`. */
+#define CH_CONSTANT_ROTATION(n, x, r)                                                              \
+    if (__builtin_constant_p(r)) {                                                                 \
+        const unsigned bytes = ((r) + 3) / 8 % (n / 8), bits = (r) % 8;                            \
+        x = bytes ? ch_bytes_left##n(x, bytes) : x;                                                \
+        x = bits >= 1 && bits <= 4 ? ch_bit_left##n(x) : x;                                        \
+        x = bits >= 2 && bits <= 4 ? ch_bit_left##n(x) : x;                                        \
+        x = bits >= 3 && bits <= 4 ? ch_bit_left##n(x) : x;                                        \
+        x = bits == 4 ? ch_bit_left##n(x) : x;                                                     \
+        x = bits >= 5 ? ch_bit_right##n(x) : x;                                                    \
+        x = bits >= 5 && bits <= 6 ? ch_bit_right##n(x) : x;                                       \
+        return bits == 5 ? ch_bit_right##n(x) : x;                                                 \
+    }
