@@ -1,21 +1,25 @@
 """`cipherhop mcu`."""
 
-import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+
+from .lists import listed
+from .plugin_options import add_plugin_option, load_plugins
+from .progress import progress
+
+OPTIONS = ("ciphers", "targets", "scenarios", "optimize", "large_tables")
 
 
 def configure(parser: ArgumentParser) -> None:
-    def names(text: str) -> list[str]:
-        return text.lower().replace(",", " ").split()
-
+    names = listed(str.lower)
     parser.add_argument(
-        "preset", nargs="?", metavar="PRESET", help="repeat a study: polat-2019 or tausif-2017"
+        "preset", nargs="?", type=str.lower, metavar="PRESET", help="repeat a study: polat-2019 or tausif-2017"
     )
     parser.add_argument(
         "--ciphers",
-        type=names,
+        type=listed(str),
         metavar="A,B",
         help="ciphers or hashes; `families` for one of each, or `all` (default: the nine and Ascon)",
     )
@@ -34,27 +38,21 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--large-tables", action="store_true", help="build with the tables that a PC uses"
     )
+    add_plugin_option(parser)
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: runs/<date-time>")
     parser.add_argument("--pdf", action="store_true", help="also save each figure as PDF")
 
 
 def run(arguments: Namespace) -> int:
-    from rich.console import Console
-    from rich.progress import Progress
-
     from ..experiments import runfolder
     from ..experiments.mcu import measuring, presets, summary
     from ..experiments.report import build, terminal
 
-    settings = presets.preset(arguments.preset.lower()) if arguments.preset else measuring.Settings()
-    options = ("ciphers", "targets", "scenarios", "optimize", "large_tables")
-    settings = replace(settings, **{key: value for key in options if (value := getattr(arguments, key))})
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not sys.stderr.isatty()) as bar:
-        task = bar.add_task("Building and simulating", total=None)
-        folder = measuring.run(
-            settings, arguments.out, lambda done, total: bar.update(task, completed=done, total=total)
-        )
+    settings = presets.preset(arguments.preset) if arguments.preset else measuring.Settings()
+    added = load_plugins(arguments)
+    arguments.ciphers = [*(arguments.ciphers or settings.ciphers), *added]
+    given = {key: value for key in OPTIONS if (value := getattr(arguments, key))}
+    folder = measuring.run(replace(settings, **given), arguments.out, partial(progress, "Simulated"))
     terminal.show(build(folder, pdf=arguments.pdf), folder)
     statuses = summary.load(folder, runfolder.read(folder)).status
     return int(summary.FAILED in set(statuses))

@@ -38,7 +38,8 @@ CH_STEPS(32)
 CH_STEPS(64)
 
 #else
-/* The MSP430's compiler has no operand wider than a register, so a word is taken apart. */
+/* The MSP430's compiler has no operand wider than a register, so a word is taken apart.
+ * It must be told that the status register, r2, changes. */
 #define CH_STEPS(n, left, right, ...)                                                              \
     typedef union {                                                                                \
         uint##n##_t whole;                                                                         \
@@ -46,12 +47,12 @@ CH_STEPS(64)
     } ch_parts##n;                                                                                 \
     CH_INLINE uint##n##_t ch_bit_left##n(uint##n##_t x) {                                          \
         ch_parts##n p = {x};                                                                       \
-        __asm__("rla %0\n" left "adc %0" : __VA_ARGS__);                                           \
+        __asm__("rla %0\n" left "adc %0" : __VA_ARGS__ : : "r2");                                  \
         return p.whole;                                                                            \
     }                                                                                              \
     CH_INLINE uint##n##_t ch_bit_right##n(uint##n##_t x) {                                         \
         ch_parts##n p = {x};                                                                       \
-        __asm__("bit #1, %0\n" right "rrc %0" : __VA_ARGS__);                                      \
+        __asm__("bit #1, %0\n" right "rrc %0" : __VA_ARGS__ : : "r2");                             \
         return p.whole;                                                                            \
     }                                                                                              \
     CH_INLINE uint##n##_t ch_bytes_left##n(uint##n##_t x, unsigned by) {                           \

@@ -1,8 +1,9 @@
 """Runs the chosen scenarios on the chosen chips, and writes the run's folder."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -27,7 +28,8 @@ from .toolchain import FLAGS, BuildError, Toolchain
 OPTIMISE = {"speed": "-O2", "size": "-Os"}
 
 Row = dict[str, Any]
-Progress = Callable[[int, int], object]  # Given the jobs done, and their number.
+# Given the number of jobs, it yields a function to call with the number newly done.
+Progress = Callable[[int], AbstractContextManager[Callable[[int], object]]]
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,11 @@ class Job(NamedTuple):
     work: Callable[[Toolchain], Outcome]
 
 
-def run(settings: Settings, out: Path | None, progress: Progress = lambda *_: None) -> Path:
+def _silently(_jobs: int) -> AbstractContextManager[Callable[[int], object]]:
+    return nullcontext(lambda _done: None)
+
+
+def run(settings: Settings, out: Path | None, progress: Progress = _silently) -> Path:
     """Measure into a new run folder. A target whose tools are missing is recorded as that."""
     targets = list(dict.fromkeys(map(target_named, settings.targets)))
     jobs = plan(settings)
@@ -85,7 +91,7 @@ def plan(settings: Settings) -> list[Job]:
         if scenario not in SCENARIOS:
             raise unknown("scenario", scenario, SCENARIOS)
     jobs: dict[tuple[str, str], Job] = {}
-    for name in settings.ciphers:
+    for name in _spelled_out(settings.ciphers):
         if (plain := name.lower()) in HASHES:
             jobs[plain, "hash"] = Job(plain, "hash", partial(digest, name=plain))
             continue
@@ -97,13 +103,24 @@ def plan(settings: Settings) -> list[Job]:
     return list(jobs.values())
 
 
+def _spelled_out(names: Sequence[str]) -> Iterator[str]:
+    for name in names:
+        if name.lower() not in ("all", "families"):
+            yield name
+            continue
+        for cipher in ciphers.variants():
+            usual = cipher.plugin or ciphers.variant(cipher.family).name == cipher.name
+            if cipher.source and (usual or name.lower() == "all"):
+                yield cipher.name
+
+
 def measure_all(pairs: Sequence[tuple[Toolchain, Job]], progress: Progress) -> list[Row]:
     rows: list[Row] = []
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool, progress(len(pairs)) as advance:
         try:
             for row in pool.map(lambda pair: measure(*pair), pairs):
                 rows.append(row)
-                progress(len(rows), len(pairs))
+                advance(1)
         finally:
             pool.shutdown(cancel_futures=True)
     return rows

@@ -1,7 +1,5 @@
 """Reads the costs to mine: from a run's folder, a study's table, or a CSV file like one."""
 
-import csv
-import re
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -14,15 +12,13 @@ from ..mcu import summary as mcu
 from ..mcu.studies import reported
 from ..report.tables import read_csv, write_csv
 from .classes import SCHEMES
+from .cost_table import read_table
 from .designs import Design, design_of
 from .mining import Thresholds, require_mlxtend
 
 COSTS = "costs.csv"
 FEWEST_FAMILIES = 5  # Under that, no rule can be told from chance even when it is tried alone.
 LEAST_SPREAD = 1.1  # Classes of costs that are closer than this would sort noise.
-MAX_TABLE_BYTES = 1 << 20
-MAX_COSTS = 50
-NOT_COSTS = ("block_bits", "key_bits", "rounds", "structure", "sbox", "round_function", "key_schedule")
 
 
 @dataclass
@@ -72,9 +68,9 @@ def prepare(
 def read(source: str, scenario: str | None = None) -> Costs:
     path = Path(source)
     if source in reported.TABLES:
-        return Costs(_from_table(reported.TABLES[source]), f"reported by {source}")
+        return Costs(read_table(reported.TABLES[source]), f"reported by {source}")
     if path.is_file():
-        return Costs(_from_table(path), f"reported in {path.name}")
+        return Costs(read_table(path), f"reported in {path.name}")
     if not path.exists():
         raise unknown("folder, file or study", source, reported.TABLES)
     run = runfolder.read(path)
@@ -104,9 +100,32 @@ def _from_pipeline(summary: Path) -> pd.DataFrame:
     figures = ["size", "cipher_us", "cipher_ram_bytes"]
     rows = read_csv(summary, ["cipher", "implementation", "hop"], figures)
     rows = _one_implementation(rows[rows.hop.isin(rows.hop[:1])])
-    times = rows.pivot_table("cipher_us", "cipher", "size", aggfunc="median")
-    table = times.rename(columns=lambda size: f"cipher time for {size:,} bytes")
-    return table.assign(RAM=rows.groupby("cipher").cipher_ram_bytes.max())
+    return _times(rows, "cipher_us").assign(RAM=rows.groupby("cipher").cipher_ram_bytes.max())
+
+
+def _from_bench(summary: Path) -> pd.DataFrame:
+    """Of the catalog's own code, in the plainest mode that the run has."""
+    words = ["algorithm", "implementation", "kind", "operation"]
+    rows = read_csv(summary, words, ["size", "native_ns", "ram_bytes"])
+    rows["cipher"] = rows.algorithm.str.replace(r"-(eax|ctr|ecb)$", "", regex=True)
+    rows = rows.dropna(subset=["native_ns", "ram_bytes"])  # Libraries tell no RAM.
+    kinds = [kind for kind in ("stream", "aead", "block") if kind in set(rows.kind)]
+    rows = _one_implementation(rows[rows.kind.isin(kinds[:1])])
+    encrypting, by_cipher = rows[rows.operation == "encrypt"], rows.groupby("cipher")
+    if kinds == ["block"]:
+        table = (encrypting.native_ns / encrypting["size"]).groupby(encrypting.cipher).median()
+        table = table.to_frame("time a byte")
+    else:
+        table = _times(encrypting, "native_ns")
+    table["key set-up time"] = rows[rows.operation == "key"].groupby("cipher").native_ns.median()
+    return table.assign(RAM=by_cipher.ram_bytes.max())
+
+
+def _times(rows: pd.DataFrame, key: str) -> pd.DataFrame:
+    """For the least and the greatest size: those between would only repeat their rules."""
+    ends = rows[rows["size"].isin([rows["size"].min(), rows["size"].max()])]
+    times = ends.pivot_table(key, "cipher", "size", aggfunc="median")
+    return times.rename(columns=lambda size: f"time for {size:,.0f} byte{'s' * (size != 1)}")
 
 
 def _one_implementation(rows: pd.DataFrame) -> pd.DataFrame:
@@ -115,50 +134,7 @@ def _one_implementation(rows: pd.DataFrame) -> pd.DataFrame:
     return ranked[ranked.implementation == ranked.groupby("cipher").implementation.transform("first")]
 
 
-READERS = {"pipeline": _from_pipeline}
-
-
-def _from_table(path: Path) -> pd.DataFrame:
-    """A `cipher` column, perhaps its sizes and design as the studies print them, and costs."""
-    if path.stat().st_size > MAX_TABLE_BYTES:
-        raise UserError(f"{path} is over {MAX_TABLE_BYTES:,} bytes, too much for a table of costs")
-    try:
-        lines = path.read_text("utf-8-sig").splitlines()
-        top = next(n for n, line in enumerate(lines) if re.match(r'(?i)(.*[,;\t])?\W*cipher\W*[,;\t]', line))
-        separator = max(",;\t", key=lines[top].count)
-        header, *cells = csv.reader(lines[top:], delimiter=separator, skipinitialspace=True)
-        names = ["_".join(name.lower().split()) for name in header]
-        rows = pd.DataFrame([row for row in cells if "".join(row).strip()], columns=names)
-    except StopIteration:
-        raise UserError(f"{path} has no header with a column named cipher and some costs") from None
-    except (ValueError, csv.Error) as error:
-        raise UserError(f"cannot read {path}: {error}") from error
-    rows = rows.drop(columns="", errors="ignore")
-    if rows.columns.has_duplicates or len(rows.columns) > MAX_COSTS:
-        raise UserError(f"{path} has a column twice, or over {MAX_COSTS} of them")
-    sizes = (_numbers(path, rows[key]) if key in rows else [None] * len(rows) for key in NOT_COSTS[:2])
-    rows.index = pd.Index(list(map(reported.catalog_name, rows.cipher, *sizes)))
-    if rows.index.has_duplicates:
-        raise UserError(f"{path} has {rows.index[rows.index.duplicated()][0]} twice")
-    costs = rows.drop(columns=["cipher", *NOT_COSTS], errors="ignore")
-    return pd.DataFrame({_cost_name(key): _numbers(path, costs[key]) for key in costs.columns})
-
-
-def _numbers(path: Path, column: pd.Series) -> pd.Series:
-    text = column.fillna("").str.strip()
-    values = pd.to_numeric(text, errors="coerce").astype(float)
-    if (bad := text[(text != "") & ~values.between(0, float("inf"), "left")]).size:
-        raise UserError(f"{path}: {bad.iloc[0]!r} under {column.name} is not a number like 1234.5")
-    return values
-
-
-def _cost_name(column: str) -> str:
-    """As an mcu run names it: `ram_bytes_avr` becomes "RAM on avr"."""
-    found = re.fullmatch(r"(code|s?ram|cycles)(?:_bytes)?(?:_(.+))?", column)
-    if not found:
-        return column.replace("_", " ")
-    cost = "RAM" if found[1].endswith("ram") else found[1]
-    return f"{cost} on {found[2]}" if found[2] else cost
+READERS = {"pipeline": _from_pipeline, "bench": _from_bench}
 
 
 def _design(name: str) -> Design | None:
