@@ -15,13 +15,17 @@ OPTIONS = ("ciphers", "targets", "scenarios", "optimize", "large_tables")
 def configure(parser: ArgumentParser) -> None:
     names = listed(str.lower)
     parser.add_argument(
-        "preset", nargs="?", type=str.lower, metavar="PRESET", help="repeat a study: polat-2019 or tausif-2017"
+        "preset",
+        nargs="?",
+        type=str.lower,
+        metavar="PRESET",
+        help="repeat a study: polat-2019 or tausif-2017",
     )
     parser.add_argument(
         "--ciphers",
         type=listed(str),
         metavar="A,B",
-        help="ciphers or hashes; `families` for one of each, or `all` (default: the nine and Ascon)",
+        help="ciphers, hashes, `families` (one of each) or `all` (default: the nine and Ascon)",
     )
     parser.add_argument(
         "--targets",
@@ -52,7 +56,9 @@ def run(arguments: Namespace) -> int:
     added = load_plugins(arguments)
     arguments.ciphers = [*(arguments.ciphers or settings.ciphers), *added]
     given = {key: value for key in OPTIONS if (value := getattr(arguments, key))}
-    folder = measuring.run(replace(settings, **given), arguments.out, partial(progress, "Simulated"))
+    folder = measuring.run(
+        replace(settings, **given), arguments.out, partial(progress, "Simulated")
+    )
     terminal.show(build(folder, pdf=arguments.pdf), folder)
     statuses = summary.load(folder, runfolder.read(folder)).status
     return int(summary.FAILED in set(statuses))

@@ -12,7 +12,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "source",
         metavar="SOURCE",
-        help="the folder of an mcu, bench or run; tausif-2017 or polat-2019; or a CSV file of costs",
+        help="an mcu, bench or run folder; tausif-2017 or polat-2019; or a CSV file of costs",
     )
     parser.add_argument(
         "--classes",
@@ -20,7 +20,9 @@ def configure(parser: ArgumentParser) -> None:
         help="by rank, or by the limits of tausif-2017 (the default for its table alone)",
     )
     parser.add_argument(
-        "--scenario", choices=["ctr", "seal", "block"], help="of an mcu run (default: in this order)"
+        "--scenario",
+        choices=["ctr", "seal", "block"],
+        help="of an mcu run (default: in this order)",
     )
     parser.add_argument(
         "--least-ciphers", type=int, default=3, metavar="N", help="behind a rule (default: 3)"

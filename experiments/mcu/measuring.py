@@ -21,7 +21,16 @@ from ..rules.designs import design_of
 from .board import self_test
 from .scenarios import HASHES, SCENARIOS, Outcome, digest
 from .simulators.machine import DoesNotFit, FirmwareFault
-from .summary import COUNTS, FAILED, MEASUREMENTS, NUMBER_COLUMNS, OK, TEXT_COLUMNS, TOO_BIG, UNAVAILABLE
+from .summary import (
+    COUNTS,
+    FAILED,
+    MEASUREMENTS,
+    NUMBER_COLUMNS,
+    OK,
+    TEXT_COLUMNS,
+    TOO_BIG,
+    UNAVAILABLE,
+)
 from .targets import TARGETS, target_named
 from .toolchain import FLAGS, BuildError, Toolchain
 
@@ -77,7 +86,12 @@ def run(settings: Settings, out: Path | None, progress: Progress = _silently) ->
         if not toolchains:
             raise UserError("; ".join(chip["missing"] for chip in chips.values()))
         folder = runfolder.create(
-            out, "mcu", basis="simulated", settings=asdict(settings), targets=chips, ciphers=_designs(jobs)
+            out,
+            "mcu",
+            basis="simulated",
+            settings=asdict(settings),
+            targets=chips,
+            ciphers=_designs(jobs),
         )
         rows = measure_all([(toolchain, job) for toolchain in toolchains for job in jobs], progress)
     frame = pd.DataFrame(rows, columns=[*TEXT_COLUMNS, *NUMBER_COLUMNS])
@@ -114,7 +128,9 @@ def _spelled_out(names: Sequence[str]) -> Iterator[str]:
                 yield cipher.name
 
 
-def measure_all(pairs: Sequence[tuple[Toolchain, Job]], progress: Progress) -> list[Row]:
+def measure_all(
+    pairs: Sequence[tuple[Toolchain, Job]], progress: Progress = _silently
+) -> list[Row]:
     rows: list[Row] = []
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool, progress(len(pairs)) as advance:
         try:
@@ -130,6 +146,9 @@ class _NoSource(Exception):
     """There is nothing to compile."""
 
 
+STATUSES: dict[type, str] = {DoesNotFit: TOO_BIG, _NoSource: UNAVAILABLE}
+
+
 def _in_c(toolchain: Toolchain, scenario: str, cipher: Variant) -> Outcome:
     if not cipher.source:
         raise _NoSource("it has no portable C")
@@ -141,8 +160,7 @@ def measure(toolchain: Toolchain, job: Job) -> Row:
     try:
         outcome = job.work(toolchain)
     except (BuildError, DoesNotFit, FirmwareFault, _NoSource) as error:
-        status = {DoesNotFit: TOO_BIG, _NoSource: UNAVAILABLE}.get(type(error), FAILED)
-        return row | {"status": status, "reason": str(error)}
+        return row | {"status": STATUSES.get(type(error), FAILED), "reason": str(error)}
     row |= {
         "status": OK,
         "reason": outcome.note,

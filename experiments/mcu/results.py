@@ -57,11 +57,15 @@ def report(folder: Path, run: Run) -> Report:
     preset = run["settings"]["preset"]
     if preset:
         study = (
-            polat.repeat(summary) if preset == polat.STUDY else tausif.repeat(summary, run["ciphers"])
+            polat.repeat(summary)
+            if preset == polat.STUDY
+            else tausif.repeat(summary, run["ciphers"])
         )
         answer, printed, sections = study.answer, study.printed, [*study.sections, *sections]
     else:
-        printed = [_overview(run, str(name), rows) for name, rows in good.groupby("target", sort=False)]
+        printed = [
+            _overview(run, str(name), rows) for name, rows in good.groupby("target", sort=False)
+        ]
         answer = _answer(run, good)
     estimated = ", ".join(good.target[good.basis == "estimated"].unique())
     return Report(
@@ -168,19 +172,25 @@ def _answer(run: Run, good: pd.DataFrame) -> Answer:
     fastest = pool.loc[pool.groupby("target", sort=False).bytes_per_second.idxmax()]
     sentences = []
     for best in fastest.to_dict("records"):
-        here, chip = pool[pool.target == best["target"]].set_index("cipher"), run["targets"][best["target"]]
+        here, chip = (
+            pool[pool.target == best["target"]].set_index("cipher"),
+            run["targets"][best["target"]],
+        )
         sentences.append(
             f"{chip['title']}: {best['cipher']} is fastest, at {number(best[f'{main}_us'])} µs "
             f"({chip['basis']}); {here.code_bytes.idxmin()} has the least code, and "
             f"{here.ram_bytes.idxmin()} the least RAM."
         )
     if left_out := sorted(set(rows.cipher) - set(pool.cipher)):
-        sentences.append(f"Passed over as broken, unreviewed or short-keyed: {', '.join(left_out)}.")
+        sentences.append(
+            f"Passed over as broken, unreviewed or short-keyed: {', '.join(left_out)}."
+        )
     elif sound.empty and scenario != "hash":
         sentences.append("All of these are broken, unreviewed or short-keyed: none is advised.")
     first = fastest.iloc[0]
+    title = run["targets"][first.target]["title"]
     return Answer(
-        f"{TITLES[scenario]}: {first.cipher} is fastest on the {run['targets'][first.target]['title']}",
+        f"{TITLES[scenario]}: {first.cipher} is fastest on the {title}",
         sentences,
         {
             f"cycles, {first.basis}": f"{first[f'{main}_cycles']:,.0f}",

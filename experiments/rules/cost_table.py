@@ -11,7 +11,15 @@ from ..mcu.studies import reported
 
 MAX_TABLE_BYTES = 1 << 20
 MAX_COSTS = 50
-NOT_COSTS = ("block_bits", "key_bits", "rounds", "structure", "sbox", "round_function", "key_schedule")
+NOT_COSTS = (
+    "block_bits",
+    "key_bits",
+    "rounds",
+    "structure",
+    "sbox",
+    "round_function",
+    "key_schedule",
+)
 
 
 def read_table(path: Path) -> pd.DataFrame:
@@ -20,7 +28,11 @@ def read_table(path: Path) -> pd.DataFrame:
         raise UserError(f"{path} is over {MAX_TABLE_BYTES:,} bytes, too much for a table of costs")
     try:
         lines = path.read_text("utf-8-sig").splitlines()
-        top = next(n for n, line in enumerate(lines) if re.match(r'(?i)(.*[,;\t])?\W*cipher\W*[,;\t]', line))
+        top = next(
+            n
+            for n, line in enumerate(lines)
+            if re.match(r"(?i)(.*[,;\t])?\W*cipher\W*[,;\t]", line)
+        )
         separator = max(",;\t", key=lines[top].count)
         header, *cells = csv.reader(lines[top:], delimiter=separator, skipinitialspace=True)
         names = ["_".join(name.lower().split()) for name in header]
@@ -32,7 +44,9 @@ def read_table(path: Path) -> pd.DataFrame:
     rows = rows.drop(columns="", errors="ignore")
     if rows.columns.has_duplicates or len(rows.columns) > MAX_COSTS:
         raise UserError(f"{path} has a column twice, or over {MAX_COSTS} of them")
-    sizes = (_numbers(path, rows[key]) if key in rows else [None] * len(rows) for key in NOT_COSTS[:2])
+    sizes = (
+        _numbers(path, rows[key]) if key in rows else [None] * len(rows) for key in NOT_COSTS[:2]
+    )
     rows.index = pd.Index(list(map(reported.catalog_name, rows.cipher, *sizes)))
     if rows.index.has_duplicates:
         raise UserError(f"{path} has {rows.index[rows.index.duplicated()][0]} twice")
@@ -55,5 +69,3 @@ def _cost_name(column: str) -> str:
         return column.replace("_", " ")
     cost = "RAM" if found[1].endswith("ram") else found[1]
     return f"{cost} on {found[2]}" if found[2] else cost
-
-

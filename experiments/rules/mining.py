@@ -72,7 +72,7 @@ def mine(features: pd.DataFrame, classes: pd.DataFrame, thresholds: Thresholds) 
     for group, outcome in np.argwhere(p_values < 1):
         covered = members[group] & known[outcome]
         hits = covered & inside[outcome]
-        count, p_alone = known[outcome].sum(), p_values[group, outcome]
+        count, p_alone = known[outcome].sum(), float(p_values[group, outcome])
         confidence = hits.sum() / covered.sum()
         rules.append(
             Rule(
@@ -103,7 +103,7 @@ def _groups(
     if support > 1 or features.empty:
         return {}
     frequent = apriori(features, support, use_colnames=True, max_len=thresholds.features)
-    position = features.columns.get_loc
+    position = list(features.columns).index
     itemsets = [tuple(sorted(items, key=position)) for items in frequent["itemsets"]]
     groups: dict[tuple[bool, ...], list[tuple[str, ...]]] = {}
     for items in sorted(itemsets, key=lambda items: (len(items), [*map(position, items)])):

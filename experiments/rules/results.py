@@ -29,7 +29,9 @@ def report(folder: Path, run: Run) -> Report:
     write_csv(found.drop(columns="conclusion"), folder / "rules.csv")
 
     brief = [sheets.IF, sheets.THEN, *sheets.STRENGTH, sheets.CHANCE, sheets.CIPHERS]
-    note = f"The first {PRINTED_RULES} of {len(rules)}: rules.csv has all." * (len(rules) > PRINTED_RULES)
+    note = f"The first {PRINTED_RULES} of {len(rules)}: rules.csv has all." * (
+        len(rules) > PRINTED_RULES
+    )
     strongest = Table("strongest", "The strongest rules", found[:PRINTED_RULES], brief, note)
     by_cost = [_cost(str(cost), costs, classes, found) for cost in costs]
     return Report(
@@ -62,8 +64,8 @@ def _cost(
 
 def _method(run: Run, features: pd.DataFrame) -> Section:
     designs = pd.DataFrame(
-        {"Cipher": name, "Features": ", ".join(features.columns[has])}
-        for name, has in features.iterrows()
+        {"Cipher": name, "Features": ", ".join(features.columns[features.loc[name]])}
+        for name in features.index
     )
     return Section(
         "Method",

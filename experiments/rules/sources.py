@@ -52,7 +52,7 @@ def prepare(
         raise UserError(f"no cost in {source} differs by a tenth among {FEWEST_FAMILIES} ciphers")
     if not usable.all():
         warnings.append(f"Left out, as too alike or too few: {', '.join(table.columns[~usable])}.")
-    table = table.loc[:, usable]
+    table = table.drop(columns=table.columns[~usable])
     classes = classes or ("paper" if source == "tausif-2017" else "thirds")
     SCHEMES[classes](table)  # It may refuse, and then leaves no folder.
     settings = {"source": source, "classes": classes, "thresholds": asdict(thresholds)}
@@ -130,8 +130,12 @@ def _times(rows: pd.DataFrame, key: str) -> pd.DataFrame:
 
 def _one_implementation(rows: pd.DataFrame) -> pd.DataFrame:
     """Portable code where the run has it, as the fair ground for comparing designs."""
-    ranked = rows.sort_values("implementation", key=lambda names: names != "portable", kind="stable")
-    return ranked[ranked.implementation == ranked.groupby("cipher").implementation.transform("first")]
+    ranked = rows.sort_values(
+        "implementation", key=lambda names: names != "portable", kind="stable"
+    )
+    return ranked[
+        ranked.implementation == ranked.groupby("cipher").implementation.transform("first")
+    ]
 
 
 READERS = {"pipeline": _from_pipeline, "bench": _from_bench}

@@ -4,14 +4,13 @@ Cycles are a range, from the exact trace and the timings in Arm's Cortex-M3 Tech
 Manual, for memory without wait states.
 """
 
-# pyright: basic
-
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import capstone
 import unicorn
 from unicorn import arm_const
+from unicorn.unicorn_py3.unicorn import Uc, UcError
 
 from .machine import MAX_INSTRUCTIONS, Cost, FirmwareFault, hang, overflow
 
@@ -41,7 +40,7 @@ class Instruction(NamedTuple):
 class CortexM3:
     def __init__(self, flash: range, ram: range) -> None:
         # UC_MODE_MCLASS would select a Cortex-M33, whatever model is set.
-        self._core = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
+        self._core = Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
         self._core.ctl_set_cpu_model(arm_const.UC_CPU_ARM_CORTEX_M3)
         self._core.mem_map(flash.start, len(flash), unicorn.UC_PROT_READ | unicorn.UC_PROT_EXEC)
         self._core.mem_map(ram.start, len(ram))
@@ -86,7 +85,7 @@ class CortexM3:
         hook = core.hook_add(unicorn.UC_HOOK_CODE, arrive)
         try:
             core.emu_start(address | THUMB, self._return_to, count=MAX_INSTRUCTIONS)
-        except unicorn.UcError as error:
+        except UcError as error:
             raise FirmwareFault(f"crashed: {error}") from error
         finally:
             core.hook_del(hook)

@@ -114,7 +114,9 @@ def _mined(measured: dict[str, dict[str, Figure]], designs: dict[str, Design]) -
     theirs = pd.DataFrame({cost: frame.reported for cost, frame in frames.items()})
     classes, thresholds = paper_classes(theirs.dropna(axis="columns", how="all")), Thresholds()
     try:
-        rules = mine(features_of({name: designs[name] for name in classes.index}), classes, thresholds)
+        rules = mine(
+            features_of({name: designs[name] for name in classes.index}), classes, thresholds
+        )
     except UserError as error:
         return [f"The rules in the paper's table are unavailable: {error}"]
     if not rules:

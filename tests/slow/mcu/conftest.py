@@ -1,0 +1,10 @@
+import pytest
+
+from cipherhop.experiments.mcu.measuring import Settings
+from cipherhop.experiments.mcu.targets import TARGETS
+from cipherhop.experiments.mcu.toolchain import Toolchain
+
+
+@pytest.fixture(scope="session", params=TARGETS)
+def toolchain(request, tmp_path_factory):
+    return Toolchain(TARGETS[request.param], tmp_path_factory.mktemp("mcu"), Settings().options)

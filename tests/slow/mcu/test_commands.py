@@ -1,0 +1,71 @@
+"""The commands, as a user runs them."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+
+EXAMPLES = Path(__file__).parents[3] / "examples"
+
+
+def cipherhop(*words, status=0, **options):
+    command = [sys.executable, "-m", "cipherhop.cli", *map(str, words)]
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == status, done.stdout + done.stderr
+    return done.stdout
+
+
+def test_polat(tmp_path):
+    assert "13 of 13 ciphers encrypt faster" in cipherhop("mcu", "polat-2019", "--out", tmp_path)
+    assert list(pd.read_csv(tmp_path / "summary.csv").status) == ["ok"] * 21
+    assert "| sha3-256 |" in (tmp_path / "tables" / "polat-hashes.md").read_text()
+
+
+def test_tausif_then_its_rules_and_a_comparison(tmp_path):
+    run = tmp_path / "run"
+    assert "of 11 cases" in cipherhop("mcu", "tausif-2017", "--out", run)
+    assert "Holds here" in (run / "report.html").read_text()
+    cipherhop("rules", run, "--out", tmp_path / "rules")
+    assert pd.read_csv(tmp_path / "rules" / "costs.csv").cipher.nunique() == 13
+    assert "B is 1.00 × A" in cipherhop("compare", run, run, "--out", tmp_path / "both")
+
+
+def test_rules_from_a_real_bench(tmp_path):
+    names = "speck,simon,hight,present,led,twine"
+    cipherhop("bench", "--algorithms", names, "--sizes", "128", "--out", tmp_path / "bench")
+    cipherhop("rules", tmp_path / "bench", "--out", tmp_path / "rules")
+    costs = pd.read_csv(tmp_path / "rules" / "costs.csv")
+    assert costs[costs.cost == "time for 128 bytes"].cipher.nunique() == 6
+
+
+def test_plug_ins(tmp_path):
+    plug_ins = f"{EXAMPLES / 'xtea.c'},{EXAMPLES / 'tea.py'}"
+    cipherhop("mcu", "--ciphers", plug_ins, "--out", tmp_path)
+    statuses = pd.read_csv(tmp_path / "summary.csv").groupby("cipher").status.agg(set)
+    assert statuses.to_dict() == {"xtea": {"ok"}, "tea": {"unavailable"}}
+
+
+def changed_xtea(folder, change):
+    shutil.copy(EXAMPLES / "xtea.toml", folder)
+    (folder / "xtea.c").write_text(change((EXAMPLES / "xtea.c").read_text()))
+    return ["mcu", "--ciphers", folder / "xtea.c", "--targets", "uno", "--out", folder / "run"]
+
+
+def test_a_plug_in_that_cannot_read_keys_from_flash_keeps_them_in_ram(tmp_path):
+    printed = cipherhop(*changed_xtea(tmp_path, lambda text: text.replace("CH_KEYS", "const")))
+    assert "xtea on atmega328p (ctr): round keys are in RAM" in printed
+
+
+def test_a_plug_in_that_counts_on_a_32_bit_int_fails(tmp_path):
+    words = changed_xtea(tmp_path, lambda text: text.replace("uint32_t", "unsigned"))
+    assert "xtea failed on atmega328p" in cipherhop(*words, status=1)
+
+
+def test_a_missing_toolchain_leaves_the_others_to_run(tmp_path):
+    (tmp_path / "arm-none-eabi-gcc").symlink_to(shutil.which("arm-none-eabi-gcc", path="/usr/bin"))
+    words = ["--ciphers", "speck", "--targets", "msp430,cortex-m3", "--out", tmp_path / "run"]
+    printed = cipherhop("mcu", *words, env={"PATH": str(tmp_path)})
+    assert "sudo apt-get install clang lld mspdebug" in printed
+    assert set(pd.read_csv(tmp_path / "run" / "summary.csv").target) == {"cortex-m3"}
