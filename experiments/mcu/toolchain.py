@@ -16,7 +16,7 @@ from pathlib import Path
 from ...ciphers import C_FOLDER
 from ...core.errors import UserError
 from .simulators import avr, msp430
-from .simulators.machine import Machine
+from .simulators.machine import DoesNotFit, Machine
 from .targets import AVR, MSP430, Target
 
 SOURCES = Path(__file__).with_name("c")
@@ -88,6 +88,7 @@ class Toolchain:
     def link(self, objects: Sequence[Path], functions: Sequence[str]) -> Firmware:
         """Optimise the objects as one program, and keep what these functions reach."""
         options = ["--gc-sections", f"--script={self._script}", f"--entry={functions[0]}"]
+        options += ["--no-check-sections"]  # The board says what does not fit, and by how much.
         options += [f"--undefined={function}" for function in functions]
         if linker := self._architecture.linker:
             command = [*linker, *options]
@@ -96,7 +97,12 @@ class Toolchain:
             command += [f"-Wl,{option}" for option in options]
         runtime = [] if self._architecture is AVR else [self._support]
         elf = self._new_file(".elf")
-        _run(*command, *objects, *runtime, *self._architecture.libraries, "-o", elf)
+        try:
+            _run(*command, *objects, *runtime, *self._architecture.libraries, "-o", elf)
+        except BuildError as error:
+            if re.search(r"R_MSP430_16\w* out of range", str(error)):
+                raise DoesNotFit("needs more than the 64 KiB that the chip can address") from error
+            raise
         return _read(elf, functions)
 
     def machine(self) -> Machine:

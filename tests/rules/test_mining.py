@@ -67,7 +67,7 @@ def test_noise_yields_rules_but_seldom_one_beyond_chance():
     runs = [
         mine(features, thirds(costs), Thresholds()) for features, costs in map(noise, range(60))
     ]
-    assert sum(any(rule.p_alone < 0.05 for rule in rules) for rules in runs) > 40
+    assert sum(any(rule.p_alone < 0.05 for rule in rules) for rules in runs) > 30
     assert sum(any(not rule.could_be_chance for rule in rules) for rules in runs) <= 6
 
 

@@ -12,6 +12,7 @@
 enum {
     ELF_RAM = 0x800000,
     ADDRESS_SPACE = 0x20000,
+    ERASED = 0xffff,
     OUT_MASK = 0xfe0f,
     OUT_SPH = 0xbe0e,
     OUT_SPL = 0xbe0d,
@@ -47,10 +48,10 @@ static void call(avr_t *avr, unsigned long address, unsigned long stack_room, un
             puts("hang");
             return;
         }
-        const unsigned opcode = (avr->flash[avr->pc] | avr->flash[avr->pc + 1] << 8) & OUT_MASK;
-        if (opcode == OUT_SPH || opcode == OUT_SPL)
+        const unsigned opcode = avr->flash[avr->pc] | avr->flash[avr->pc + 1] << 8;
+        if ((opcode & OUT_MASK) == OUT_SPH || (opcode & OUT_MASK) == OUT_SPL)
             half_written = !half_written;
-        if (avr_run(avr) != cpu_Running || avr->pc > return_to) {
+        if (opcode == ERASED || avr_run(avr) != cpu_Running || avr->pc > return_to) {
             puts("crash");
             return;
         }

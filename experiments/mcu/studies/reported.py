@@ -23,7 +23,7 @@ def catalog_name(printed: str, block_bits: float | None, key_bits: float | None)
     """The variant that a paper means by a name such as "L block", and the sizes that it gives."""
     named = ciphers.variant("".join(printed.split()))
     family = [named, *(each for each in ciphers.variants() if each.family == named.family)]
-    for each in family:
+    for each in sorted(family, key=lambda each: each.block_size != named.block_size):
         if block_bits in (None, each.block_size * 8) and key_bits in (None, each.key_size * 8):
             return each.name
     raise ciphers.CipherError(f"the catalog has no {printed} with these block and key sizes")

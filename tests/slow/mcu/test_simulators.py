@@ -3,7 +3,6 @@
 import random
 import re
 import subprocess
-from dataclasses import replace
 
 import pytest
 
@@ -27,10 +26,10 @@ def test_known_cost(toolchain):
     assert self_test(toolchain) == toolchain.target.architecture.self_test
 
 
-def test_a_simulator_that_miscounts_is_refused(tmp_path):
-    target = replace(UNO, architecture=replace(UNO.architecture, self_test=(213, 317, 317, 300)))
+def test_a_simulator_that_miscounts_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setitem(vars(UNO.architecture), "self_test", (213, 317, 317, 300))
     with pytest.raises(UserError, match="fails its self-test"):
-        self_test(Toolchain(target, tmp_path))
+        self_test(Toolchain(UNO, tmp_path))
 
 
 def test_avr_agrees_with_the_compilers_own_delay(tmp_path):
