@@ -1,10 +1,13 @@
 """`cipherhop ciphers`: the catalog, as a table or one cipher at length."""
 
+import csv
+import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
 from .. import ciphers
 from ..ciphers import Suite
+from .plugin_options import add_plugin_option, load_plugins
 
 HEADINGS = ("cipher", "key", "block", "tag", "implementation", "constant-time", "standing")
 LEGEND = """
@@ -15,14 +18,13 @@ A family's name means its variant marked *. `cipherhop ciphers NAME` says more."
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("names", nargs="*", metavar="NAME", help="describe only these, at length")
     parser.add_argument("--csv", action="store_true", help="print the table as CSV")
+    add_plugin_option(parser)
 
 
 def run(arguments: Namespace) -> int:
+    load_plugins(arguments)
     chosen = [ciphers.suite(name) for name in arguments.names]
     if arguments.csv:
-        import csv
-        import sys
-
         rows = [HEADINGS, *map(_row, chosen or ciphers.suites())]
         csv.writer(sys.stdout, lineterminator="\n").writerows(rows)
     elif chosen:

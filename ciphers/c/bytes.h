@@ -33,12 +33,12 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "only little-endian CP
 
 /* ch_load32_le, ch_store32_be, ch_rotl32, ch_rotr32 and so on, for 16, 32 and 64 bits. */
 #define CH_WORD_FUNCTIONS(n)                                                                       \
-    typedef uint##n##_t __attribute__((aligned(1), may_alias)) ch_unaligned##n;                                                                             \
+    typedef uint##n##_t __attribute__((aligned(1), may_alias)) ch_unaligned##n;                    \
     CH_INLINE uint##n##_t ch_load##n##_le(const uint8_t *p) {                                      \
-        return *(const ch_unaligned##n *)p;                                                \
+        return *(const ch_unaligned##n *)p;                                                        \
     }                                                                                              \
     CH_INLINE void ch_store##n##_le(uint8_t *p, uint##n##_t x) {                                   \
-        *(ch_unaligned##n *)p = x;                                                         \
+        *(ch_unaligned##n *)p = x;                                                                 \
     }                                                                                              \
     CH_INLINE uint##n##_t ch_load##n##_be(const uint8_t *p) {                                      \
         return __builtin_bswap##n(ch_load##n##_le(p));                                             \

@@ -90,22 +90,6 @@ static void double_block(uint8_t *out, const uint8_t *in, size_t n) {
     out[n - 2] ^= (uint8_t)(reduction >> 8);
 }
 
-bool ch_eax_init(ch_eax *eax, const ch_cipher *cipher, CH_KEYS void *schedule) {
-    size_t n = cipher->block_size;
-    if (!doubling_constant(n))
-        return false;
-    ch_fill(eax, 0, sizeof *eax);
-    eax->cipher = cipher;
-    eax->schedule = schedule;
-    for (uint8_t part = NONCE; part <= CIPHERTEXT; part++) {
-        eax->prefixes[part][n - 1] = part;
-        cipher->encrypt(schedule, eax->prefixes[part], eax->prefixes[part], 1);
-    }
-    double_block(eax->masks[0], eax->prefixes[0], n);
-    double_block(eax->masks[1], eax->masks[0], n);
-    return true;
-}
-
 static void chain(const ch_eax *eax, uint8_t *state, const uint8_t *in, size_t blocks) {
     const ch_cipher *cipher = eax->cipher;
     if (CH_HOSTED && cipher->chain) {
@@ -138,9 +122,34 @@ static void omac(const ch_eax *eax, uint8_t part, uint8_t *state, const uint8_t 
     chain(eax, state, last, 1);
 }
 
+bool ch_eax_init(ch_eax *eax, const ch_cipher *cipher, CH_KEYS void *schedule) {
+    size_t n = cipher->block_size;
+    if (!doubling_constant(n))
+        return false;
+    ch_fill(eax, 0, sizeof *eax);
+    eax->cipher = cipher;
+    eax->schedule = schedule;
+    for (uint8_t part = NONCE; part <= CIPHERTEXT; part++) {
+        eax->prefixes[part][n - 1] = part;
+        cipher->encrypt(schedule, eax->prefixes[part], eax->prefixes[part], 1);
+    }
+    double_block(eax->masks[0], eax->prefixes[0], n);
+    double_block(eax->masks[1], eax->masks[0], n);
+#if CH_HOSTED
+    omac(eax, ASSOCIATED, eax->no_associated, NULL, 0);
+#endif
+    return true;
+}
+
 /* Sets `counter` from the nonce, and `tag` to all of the tag but the ciphertext's share. */
 static void begin(const ch_eax *eax, const ch_message *m, uint8_t *counter, uint8_t *tag) {
     omac(eax, NONCE, counter, m->nonce, m->nonce_size);
+#if CH_HOSTED
+    if (!m->associated_size) {
+        ch_copy(tag, eax->no_associated, CH_MAX_BLOCK);
+        return;
+    }
+#endif
     omac(eax, ASSOCIATED, tag, m->associated, m->associated_size);
 }
 

@@ -14,6 +14,9 @@ typedef struct {
     CH_KEYS void *schedule;
     uint8_t masks[2][CH_MAX_BLOCK];    /* CMAC's subkeys: for a whole last block, a padded one */
     uint8_t prefixes[3][CH_MAX_BLOCK]; /* CMAC's state after the block that holds 0, 1 or 2 */
+#if CH_HOSTED
+    uint8_t no_associated[CH_MAX_BLOCK]; /* the CMAC of empty associated data */
+#endif
 } ch_eax;
 
 /* False if CMAC has no doubling constant for the block size. */

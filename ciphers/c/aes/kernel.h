@@ -26,11 +26,12 @@ CH_INLINE void run_rows(ch_job job, const u8x16 *k, int rounds, ch_counters *cou
     EACH_ROW x[i] ^= ch_lanes(k[0]);
     CH_UNROLL(14) for (int r = 1; r < 14; r++) if (r < 10 || r < rounds) {
         u8v key = ch_lanes(k[r]);
-        EACH_ROW x[i] = job == CH_DECRYPT ? ch_aes_inverse_round(x[i], key) : ch_aes_round(x[i], key);
+        EACH_ROW x[i] =
+            job == CH_DECRYPT ? ch_aes_inverse_round(x[i], key) : ch_aes_round(x[i], key);
     }
     u8v key = ch_lanes(k[rounds]);
-    EACH_ROW x[i] = job == CH_DECRYPT ? ch_aes_inverse_last_round(x[i], key)
-                                      : ch_aes_last_round(x[i], key);
+    EACH_ROW x[i] =
+        job == CH_DECRYPT ? ch_aes_inverse_last_round(x[i], key) : ch_aes_last_round(x[i], key);
     ch_store_rows(job, out, x, in, rows);
 }
 

@@ -28,8 +28,7 @@ CH_INLINE void set_key(void *schedule, const uint8_t *key, uint8_t key_size) {
 #define X8(s) X2(X4(s))
 #define COLUMN(a, b, c, d) ((a) | (uint32_t)(b) << 8 | (uint32_t)(c) << 16 | (uint32_t)(d) << 24)
 #define MIXED(s) COLUMN(X2(s), s, s, X2(s) ^ s)
-#define UNMIXED(s)                                                                                 \
-    COLUMN(X8(s) ^ X4(s) ^ X2(s), X8(s) ^ s, X8(s) ^ X4(s) ^ s, X8(s) ^ X2(s) ^ s)
+#define UNMIXED(s) COLUMN(X8(s) ^ X4(s) ^ X2(s), X8(s) ^ s, X8(s) ^ X4(s) ^ s, X8(s) ^ X2(s) ^ s)
 static CH_ROM uint32_t FORWARD[256] = {AES_SBOX(MIXED)};
 static CH_ROM uint32_t BACKWARD[256] = {AES_INVERSE_SBOX(UNMIXED)};
 #define TABLE_SIZE (sizeof FORWARD + sizeof SBOX)

@@ -16,7 +16,7 @@ CH_INVERSE_MAP(output3, 0x36241e33d3b1b7eb, 0x37)
 typedef struct {
     uint32_t subkeys[SUBKEYS(32)][2];
     uint64_t images[SUBKEYS(32)]; /* as serial.h holds them */
-    int groups;
+    int stages;
 } schedule;
 
 /* The order of subkeys: the first and last pairs, and the rest from `start` by `step`. */
@@ -25,7 +25,7 @@ typedef struct {
 } path;
 
 CH_INLINE path path_of(const schedule *s, bool decrypting) {
-    int end = 8 * s->groups;
+    int end = 8 * s->stages;
     return decrypting ? (path){end, 0, end - 1, -1} : (path){0, end, 2, 1};
 }
 
@@ -62,59 +62,72 @@ CH_INLINE void sliced_or(u8v *x, const uint32_t *k) {
     EACH(i, 4) x[i] ^= x[4 + i] | key_byte(k, 4 + i);
 }
 
-CH_INLINE void batch(ch_job job, const schedule *s, ch_counters *counters, uint8_t *out,
-                     const uint8_t *in) {
+/* A round is a long chain of steps, so the rounds of several groups of blocks take turns. */
+#define GROUP_SIZE (16 * CH_WIDTH)
+#define MOST_GROUPS (CH_WIDTH == 64 ? 1 : 4)
+#define EACH_GROUP CH_UNROLL(1) for (int g = 0; g < (MOST_GROUPS == 1 ? 1 : groups); g++)
+
+CH_INLINE u8v whitening(const uint32_t *subkeys) {
+    return ch_lanes(ch_shuffle16(ch_load16(subkeys), CH_IOTA ^ 3));
+}
+
+__attribute__((noinline)) static void run_groups(ch_job job, const schedule *s,
+                                                 ch_counters *counters, uint8_t *out,
+                                                 const uint8_t *in, int groups) {
     path p = path_of(s, job == CH_DECRYPT);
-    u8v x[16], swapped[16];
-    ch_load_rows(job, counters, x, in, 16);
-    u8v whitening = ch_lanes(ch_shuffle16(ch_load16(s->subkeys[p.first]), CH_IOTA ^ 3));
-    EACH(i, 16) x[i] ^= whitening;
-    ch_transpose16(x);
-    for (int groups = s->groups, at = p.start;; at += 2 * p.step) {
-        CH_UNROLL(1) for (int pair = 0; pair < 3; pair++, at += 2 * p.step) {
-            feistel(x, x + 8, s->subkeys[at]);
-            feistel(x + 8, x, s->subkeys[at + p.step]);
-        }
-        if (!--groups)
-            break;
-        sliced_and(x, s->subkeys[at]), sliced_or(x, s->subkeys[at]);
-        sliced_or(x + 8, s->subkeys[at + p.step]), sliced_and(x + 8, s->subkeys[at + p.step]);
+    u8v x[MOST_GROUPS][16], rows[16];
+    EACH_GROUP {
+        ch_load_rows(job, counters, rows, in + g * GROUP_SIZE, 16);
+        EACH(i, 16) rows[i] ^= whitening(s->subkeys[p.first]);
+        ch_transpose16(rows);
+        EACH(i, 16) x[g][i] = rows[i];
     }
-    EACH(i, 16) swapped[i] = x[i ^ 8];
-    ch_transpose16(swapped);
-    whitening = ch_lanes(ch_shuffle16(ch_load16(s->subkeys[p.last]), CH_IOTA ^ 3));
-    EACH(i, 16) swapped[i] ^= whitening;
-    ch_store_rows(job, out, swapped, in, 16);
+    for (int stages = s->stages, at = p.start;; at += 2 * p.step) {
+        CH_UNROLL(1) for (int pair = 0; pair < 3; pair++, at += 2 * p.step) {
+            EACH_GROUP feistel(x[g], x[g] + 8, s->subkeys[at]);
+            EACH_GROUP feistel(x[g] + 8, x[g], s->subkeys[at + p.step]);
+        }
+        if (!--stages)
+            break;
+        const uint32_t *left = s->subkeys[at], *right = s->subkeys[at + p.step];
+        EACH_GROUP {
+            sliced_and(x[g], left), sliced_or(x[g], left);
+            sliced_or(x[g] + 8, right), sliced_and(x[g] + 8, right);
+        }
+    }
+    EACH_GROUP {
+        EACH(i, 16) rows[i] = x[g][i ^ 8];
+        ch_transpose16(rows);
+        EACH(i, 16) rows[i] ^= whitening(s->subkeys[p.last]);
+        ch_store_rows(job, out + g * GROUP_SIZE, rows, in + g * GROUP_SIZE, 16);
+    }
 }
 
 __attribute__((noinline)) static void run(ch_job job, const schedule *s, const uint8_t *counter,
                                           uint8_t *out, const uint8_t *in, size_t size) {
     if (job != CH_CTR && size == 16) {
-        ch_store16(out, run_block(s, job == CH_DECRYPT, ch_load16(in)));
+        store_block(out, run_block(s, job == CH_DECRYPT, add_block((halves){0}, in)));
         return;
     }
+    enum { STRIDE = MOST_GROUPS * GROUP_SIZE };
     ch_counters counters = job == CH_CTR ? ch_count_from(counter, 16) : (ch_counters){0};
-    CH_EACH_BATCH(batch, 16 * CH_WIDTH, job, s, &counters, out, in, size);
+    for (; size >= STRIDE; size -= STRIDE, in += STRIDE, out += STRIDE)
+        run_groups(job, s, &counters, out, in, MOST_GROUPS);
+#define ONE_GROUP(...) run_groups(__VA_ARGS__, 1)
+    CH_EACH_BATCH(ONE_GROUP, GROUP_SIZE, job, s, &counters, out, in, size);
 }
 CH_JOBS(_blocks, run, 16)
 
-static void chain_blocks(const void *s, uint8_t *state, const uint8_t *in, size_t blocks) {
-    u8x16 x = ch_load16(state);
-    for (; blocks--; in += 16)
-        x = run_block(s, false, x ^ ch_load16(in));
-    ch_store16(state, x);
-}
-
-static void add_images(schedule *s, int groups) {
-    s->groups = groups;
-    for (int i = 2; i < 8 * groups; i++)
+static void add_images(schedule *s, int stages) {
+    s->stages = stages;
+    for (int i = 2; i < 8 * stages; i++)
         s->images[i] = ((u64x2)round_key(s->subkeys[i]))[0];
 }
 
 #define CAMELLIA(bits)                                                                             \
     static void expand##bits(void *s, const uint8_t *key) {                                        \
         expand_subkeys(s, key, bits / 8, two_rounds);                                              \
-        add_images(s, GROUPS(bits / 8));                                                           \
+        add_images(s, STAGES(bits / 8));                                                           \
     }                                                                                              \
     CH_CIPHER(camellia_##bits, CH_SIMD, CH_JOB_FIELDS(_blocks), .ctr = ctr_blocks,                 \
               .constant_time = true, .key_size = bits / 8, .block_size = 16,                       \

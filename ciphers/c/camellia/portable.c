@@ -8,10 +8,10 @@
 
 #if CH_LARGE_TABLES
 #define TURN(s, r) (((s) << r | (s) >> (8 - r)) & 0xff)
-#define S1(s) s * UINT32_C(0x01010100)
+#define S1(s) s *UINT32_C(0x01010100)
 #define S2(s) TURN(s, 1) * UINT32_C(0x00010101)
 #define S3(s) TURN(s, 7) * UINT32_C(0x01000101)
-#define S4(s) s * UINT32_C(0x01010001)
+#define S4(s) s *UINT32_C(0x01010001)
 static CH_ROM uint32_t SP[4][256] = {
     {CAMELLIA_SBOX(S1)}, {CAMELLIA_SBOX(S2)}, {CAMELLIA_SBOX(S3)}, {CAMELLIA_SBOX4(S4)}};
 #define TABLE_SIZE sizeof SP
@@ -52,7 +52,7 @@ CH_INLINE void set_key(void *schedule, const uint8_t *key, uint8_t key_size) {
 }
 
 /* `step` is the distance to the next subkey, forwards or backwards. */
-CH_INLINE void run(CH_KEYS uint32_t *first, CH_KEYS uint32_t *last, int step, uint8_t groups,
+CH_INLINE void run(CH_KEYS uint32_t *first, CH_KEYS uint32_t *last, int step, uint8_t stages,
                    uint8_t *out, const uint8_t *in) {
     uint32_t v[4];
     CH_UNROLL(4) for (int i = 0; i < 4; i++) v[i] = ch_load32_be(in + 4 * i) ^ first[i];
@@ -61,7 +61,7 @@ CH_INLINE void run(CH_KEYS uint32_t *first, CH_KEYS uint32_t *last, int step, ui
             feistel(v, v + 2, k[0], k[1]);
             feistel(v + 2, v, k[step], k[step + 1]);
         }
-        if (!--groups)
+        if (!--stages)
             break;
         v[1] ^= ch_rotl32(v[0] & k[0], 1), v[0] ^= v[1] | k[1];
         v[2] ^= v[3] | k[step + 1], v[3] ^= ch_rotl32(v[2] & k[step], 1);
@@ -74,11 +74,11 @@ CH_INLINE void run(CH_KEYS uint32_t *first, CH_KEYS uint32_t *last, int step, ui
 }
 
 CH_INLINE void encrypt_block(CH_KEYS uint32_t *k, uint8_t *out, const uint8_t *in, uint8_t size) {
-    run(k, k + 2 * SUBKEYS(size) - 4, 2, GROUPS(size), out, in);
+    run(k, k + 2 * SUBKEYS(size) - 4, 2, STAGES(size), out, in);
 }
 
 CH_INLINE void decrypt_block(CH_KEYS uint32_t *k, uint8_t *out, const uint8_t *in, uint8_t size) {
-    run(k + 2 * SUBKEYS(size) - 4, k, -2, GROUPS(size), out, in);
+    run(k + 2 * SUBKEYS(size) - 4, k, -2, STAGES(size), out, in);
 }
 
 #define CAMELLIA(variant, size)                                                                    \

@@ -12,7 +12,7 @@ CH_INVERSE_MAP(through_once, 0x01091e7e5fdf628e, 0x05)
 CH_INVERSE_MAP(through_twice, 0x010c245291cae034, 0x47)
 
 /* The place of byte j of a half block, from 1 to 8, among two little-endian words. 0 is none. */
-#define AT(j) ((j) ? ((j) - 1) ^ 3 : 128)
+#define AT(j) ((j) ? CH_INVERSE_PLACE((j - 1) ^ 3) : 128)
 #define HALF(a, b, c, d, e, f, g, h) AT(d), AT(c), AT(b), AT(a), AT(h), AT(g), AT(f), AT(e)
 #define BY_S4 ((u8x16)((u64x2){0} + 0x0000ff00000000ff))
 
@@ -67,13 +67,27 @@ CH_INLINE u32x4 fl_or(u32x4 x, const uint32_t *subkey) {
     return x ^ (u32x4)((u64x2)(x | (u32x4)half_block(subkey)) >> 32);
 }
 
-CH_INLINE u8x16 run_block(const schedule *s, bool decrypting, u8x16 block) {
+/* The halves stay apart between blocks: the left one is ready a round before the right. */
+typedef struct {
+    u8x16 left, right;
+} halves;
+
+CH_INLINE halves add_block(halves x, const uint8_t *in) {
+    const u8x16 left = (CH_IOTA & 7) ^ 3, block = ch_load16(in);
+    return (halves){x.left ^ ch_shuffle16(block, left), x.right ^ ch_shuffle16(block, left + 8)};
+}
+
+CH_INLINE void store_block(uint8_t *out, halves x) {
+    u64x2 words = {((u64x2)x.left)[0], ((u64x2)x.right)[0]};
+    ch_store16(out, ch_shuffle16((u8x16)words, CH_IOTA ^ 3));
+}
+
+CH_INLINE halves run_block(const schedule *s, bool decrypting, halves x) {
     path p = path_of(s, decrypting);
-    const u8x16 left = (CH_IOTA & 7) ^ 3;
-    u8x16 l = ch_shuffle16(block, left) ^ half_block(s->subkeys[p.first]);
-    u8x16 r = ch_shuffle16(block, left + 8) ^ half_block(s->subkeys[p.first + 1]);
-    for (int groups = s->groups, at = p.start;; at += 2 * p.step) {
-#define KEY(i) ((u8x16)((u64x2){0} + s->images[at + (i) * p.step]))
+    u8x16 l = x.left ^ half_block(s->subkeys[p.first]);
+    u8x16 r = x.right ^ half_block(s->subkeys[p.first + 1]);
+    for (int stages = s->stages, at = p.start;; at += 2 * p.step) {
+#define KEY(i) ((u8x16)((u64x2){0} + s->images[at + (i)*p.step]))
         /* Each half carries the key of the round that next reads it. */
         l = enter(l) ^ KEY(0), r = enter(r);
         r = mix(l, r ^ KEY(1));
@@ -83,11 +97,17 @@ CH_INLINE u8x16 run_block(const schedule *s, bool decrypting, u8x16 block) {
         }
         l = leave(mix(r, l ^ KEY(4))), r = leave(r ^ KEY(5));
         at += 6 * p.step;
-        if (!--groups)
+        if (!--stages)
             break;
         l = (u8x16)fl_or(fl_and((u32x4)l, s->subkeys[at]), s->subkeys[at]);
         r = (u8x16)fl_and(fl_or((u32x4)r, s->subkeys[at + p.step]), s->subkeys[at + p.step]);
     }
-    u8x16 swapped = (u8x16)(u64x2){((u64x2)r)[0], ((u64x2)l)[0]};
-    return ch_shuffle16(swapped ^ ch_load16(s->subkeys[p.last]), CH_IOTA ^ 3);
+    return (halves){r ^ half_block(s->subkeys[p.last]), l ^ half_block(s->subkeys[p.last + 1])};
+}
+
+static void chain_blocks(const void *s, uint8_t *state, const uint8_t *in, size_t blocks) {
+    halves x = add_block((halves){0}, state);
+    for (; blocks--; in += 16)
+        x = run_block(s, false, add_block(x, in));
+    store_block(state, x);
 }

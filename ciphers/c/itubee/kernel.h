@@ -53,7 +53,8 @@ CH_INLINE void batch(ch_job job, const uint8_t *key, ch_counters *counters, uint
     }
     CH_UNROLL(8) for (int i = 0; i < BLOCKS; i++) ch_copy(packed + 10 * i, slots + 16 * i, 16);
     for (int i = 0; i < 10 * BLOCKS; i += CH_WIDTH)
-        ch_store(out + i, job == CH_CTR ? ch_load(packed + i) ^ ch_load(in + i) : ch_load(packed + i));
+        ch_store(out + i,
+                 job == CH_CTR ? ch_load(packed + i) ^ ch_load(in + i) : ch_load(packed + i));
 }
 
 /* Single blocks: a half has its first four bytes in the top row of an AES state, and its fifth in

@@ -1,6 +1,13 @@
 /* What ITUbee's implementations share. Its schedule is its key: KL, then KR. */
 
-#define EACH_BYTE(statement) {statement(0); statement(1); statement(2); statement(3); statement(4);}
+#define EACH_BYTE(statement)                                                                       \
+    {                                                                                              \
+        statement(0);                                                                              \
+        statement(1);                                                                              \
+        statement(2);                                                                              \
+        statement(3);                                                                              \
+        statement(4);                                                                              \
+    }
 
 /* L, on five bytes or five vectors of them: each gains its two neighbours. */
 #define DIFFUSE(x)                                                                                 \

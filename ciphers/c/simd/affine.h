@@ -5,9 +5,11 @@
  *
  * Each defines `name` for a vector of bytes and `name16` for one lane. As in GFNI, the matrix's top
  * byte is the row that gives bit 0. Without GFNI, a map is two look-ups of nibbles, and the
- * inversion is an AES round whose own affine map those look-ups undo. */
+ * inversion is an AES round whose own affine map those look-ups undo. For one lane it leaves
+ * ShiftRows for the caller to undo: byte i of the result is at CH_INVERSE_PLACE(i). */
 
 #ifdef CH_GFNI
+#define CH_INVERSE_PLACE(i) (i)
 #define BYTE_MAP(name, operation, matrix, constant)                                                \
     CH_INLINE u8v name(u8v x) {                                                                    \
         return CH_GFNI(operation, x, matrix, constant);                                            \
@@ -18,7 +20,7 @@
 #define CH_AFFINE_MAP(name, matrix, constant) BYTE_MAP(name, affine, matrix, constant)
 #define CH_INVERSE_MAP(name, matrix, constant) BYTE_MAP(name, affineinv, matrix, constant)
 #else
-#define ROW(m, x, i) (__builtin_parity((uint64_t)(m) >> 8 * (7 - i) & (x) & 255) << i)
+#define ROW(m, x, i) (__builtin_parity((uint64_t)(m) >> 8 * (7 - i) & (x)&255) << i)
 #define TIMES(m, x)                                                                                \
     (ROW(m, x, 0) | ROW(m, x, 1) | ROW(m, x, 2) | ROW(m, x, 3) | ROW(m, x, 4) | ROW(m, x, 5) |     \
      ROW(m, x, 6) | ROW(m, x, 7))
@@ -27,14 +29,14 @@
 #define NIBBLES(m, a, b, c, d)                                                                     \
     (IF_BIT(0, TIMES(m, a)) ^ IF_BIT(1, TIMES(m, b)) ^ IF_BIT(2, TIMES(m, c)) ^                    \
      IF_BIT(3, TIMES(m, d)))
-#define UNSHIFT_ROWS (CH_IOTA * 13 & 15)
+#define CH_INVERSE_PLACE(i) ((i)*13 & 15)
 
 CH_INLINE u8v aes_sbox(u8v x) {
-    return ch_aes_last_round(ch_shuffle(x, ch_lanes(UNSHIFT_ROWS)), (u8v){0});
+    return ch_aes_last_round(ch_shuffle(x, ch_lanes(CH_INVERSE_PLACE(CH_IOTA))), (u8v){0});
 }
 
 CH_INLINE u8x16 aes_sbox16(u8x16 x) {
-    return ch_aes_last_round16(ch_shuffle16(x, UNSHIFT_ROWS), (u8x16){0});
+    return ch_aes_last_round16(x, (u8x16){0});
 }
 
 #define BYTE_MAP(name, first, first16, low, high)                                                  \

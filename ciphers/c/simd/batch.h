@@ -80,11 +80,13 @@ CH_INLINE void ch_copy_short(void *out, const void *in, size_t size) {
 
 /* A descriptor's functions, from `run(job, schedule, counter, out, in, size)`. */
 #define CH_JOBS(suffix, run, block_size)                                                           \
-    static void CH_PASTE(encrypt, suffix)(const void *s, uint8_t *out, const uint8_t *in, size_t n) { \
-        run(CH_ENCRYPT, s, NULL, out, in, n * (block_size));                                       \
+    static void CH_PASTE(encrypt, suffix)(const void *s, uint8_t *out, const uint8_t *in,          \
+                                          size_t n) {                                              \
+        run(CH_ENCRYPT, s, NULL, out, in, n *(block_size));                                        \
     }                                                                                              \
-    static void CH_PASTE(decrypt, suffix)(const void *s, uint8_t *out, const uint8_t *in, size_t n) { \
-        run(CH_DECRYPT, s, NULL, out, in, n * (block_size));                                       \
+    static void CH_PASTE(decrypt, suffix)(const void *s, uint8_t *out, const uint8_t *in,          \
+                                          size_t n) {                                              \
+        run(CH_DECRYPT, s, NULL, out, in, n *(block_size));                                        \
     }                                                                                              \
     static void CH_PASTE(ctr, suffix)(const void *s, const uint8_t *counter, uint8_t *out,         \
                                       const uint8_t *in, size_t size) {                            \

@@ -48,7 +48,7 @@ typedef word SIZED(word_);
 
 #ifndef PORTABLE
 #define BLOCKS_FUNCTION(name, call)                                                                \
-    static void name(CH_KEYS void *k, uint8_t *out, const uint8_t *in, size_t blocks) {  \
+    static void name(CH_KEYS void *k, uint8_t *out, const uint8_t *in, size_t blocks) {            \
         call;                                                                                      \
     }
 /* A variant has `m` key words. `sequence` is Simon's. */
