@@ -137,19 +137,19 @@ class Numbers:
         return number.values[self._decimal or "."]
 
 
-def assumed_decimal(cells: Sequence[str], separator: str | None) -> str | None:
-    """The decimal mark of a column in a table that proves none."""
+def assumed_decimal(cells: Sequence[str], separator: str | None, shown: str | None) -> str | None:
+    """The decimal mark of a column that proves none. `shown` is what the other columns prove."""
     numbers = {cell: number for cell in cells if (number := read_number(cell))}
     unclear = [cell for cell, number in numbers.items() if number.ambiguous]
     if not unclear:
-        return "," if separator == ";" and any("," in cell for cell in numbers) else None
+        return shown
     mark = "," if "," in unclear[0] else "."
-    # 998 beside 1.013 is a whole number that grew a thousands mark, if the writer uses such.
-    largest_whole = max(
-        (abs(n.values["."]) for n in numbers.values() if not n.ambiguous), default=0
-    )
-    may_group = largest_whole > 10 * min(abs(numbers[cell].values[mark]) for cell in unclear)
-    if (separator == ";" and may_group) or (separator != ";" and mark == ","):
+    if shown not in (None, mark) or (mark == "." and separator != ";"):
+        return shown or mark
+    # 998 beside 1,013 looks like a whole number that grew a thousands mark.
+    whole = [abs(n.values["."]) for n in numbers.values() if len(n.values) == 2 and not n.ambiguous]
+    grouped = max(whole, default=0) > 50 * min(abs(numbers[cell].values[mark]) for cell in unclear)
+    if grouped or not (shown or separator == ";"):
         raise unclear_decimal(unclear[0])
     return mark
 

@@ -134,10 +134,10 @@ class Reader:
                 )
 
     def _take(self, name: str, column: str, sample: Sequence[str]) -> None:
-        decimal = self._settings.decimal or shown_decimal(telling(sample)) or self._shown_decimal
+        decimal = self._settings.decimal or shown_decimal(telling(sample)) or shown_decimal(sample)
         if not decimal:
             try:
-                decimal = shown_decimal(sample) or assumed_decimal(sample, self.layout.separator)
+                decimal = assumed_decimal(sample, self.layout.separator, self._shown_decimal)
             except UserError:
                 shown = (shown_decimal(cells.get(column, ())) for cells in self._whole())
                 if not (decimal := next(filter(None, shown), None)):

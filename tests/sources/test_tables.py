@@ -316,6 +316,7 @@ def test_a_key_that_comes_late(read, columns):
         (f"time,a,b\n{A},21,5,40,1\n", {}, "3 names in its header but 5 cells"),
         ("date,time,v\n2024-01-01,dusk,1\n", {}, "'dusk'"),
         (ROWS, {"time_format": "%d%d"}, "cannot read the time"),
+        ("a;b\n1,360;2,6\n998;2\n", {}, "'1,360'.*--decimal"),
         ("time,v\nnoon,1\n", {}, "'noon'.*--time-format"),
         ("time,v\n45300.5,1\n45300.6,1\n", {}, "spreadsheet"),
         ("time,v\n2024-01-01 10:00 CST,1\n", {}, "--zone"),
