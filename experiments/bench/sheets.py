@@ -25,6 +25,7 @@ OPERATIONS = {
 }
 WHO = [Column("algorithm", "Algorithm"), Column("implementation", "Implementation")]
 TIMED_IN = Column("timed_in", "Timed in")
+FROM_PYTHON = Column("python_ns", "Call from Python (ns)", missing="–")
 OUTPUT = Column("output_bytes", "Output (bytes)", ",.0f", missing="–")
 RAM = Column("ram_bytes", "RAM (bytes)", ",.0f")
 
@@ -47,7 +48,7 @@ def focus(rows: pd.DataFrame) -> int:
 
 
 def section(kind: str, rows: pd.DataFrame) -> Section:
-    parts: list[Part] = [*_charts(kind, rows), overview(kind, rows)]
+    parts: list[Part] = [overview(kind, rows), *_charts(kind, rows)]
     if kind in SIZED_KINDS and rows["size"].nunique() > 1:
         sizes = sorted(set(rows["size"]) - {0})
         parts.append(Folded("At each size", [_at_size(kind, rows, size) for size in sizes]))
@@ -64,8 +65,8 @@ def overview(kind: str, rows: pd.DataFrame, brief: bool = False) -> Table:
         frame["implementation"] += frame["timed_in"].map({NATIVE: "", PYTHON: "*"})
         columns = [WHO[0], Column("implementation", "Code"), columns[2], *times]
     title = KINDS[kind] + (f", {size_text(size)}" if size else "")
-    if frame["call_overhead_ns"].notna().any() and not brief:
-        columns.append(Column("call_overhead_ns", "Python adds (ns)", ",.0f", missing="–"))
+    if frame["native_ns"].add(frame["python_ns"]).notna().any() and not brief:
+        columns.append(FROM_PYTHON)
     if size:
         largest = int(rows["size"].max())
         bulk = _forward(rows, largest)
@@ -77,10 +78,7 @@ def overview(kind: str, rows: pd.DataFrame, brief: bool = False) -> Table:
         star = "* Includes the call from Python. " * (PYTHON in set(frame["timed_in"]))
         return Table(kind, title, frame, columns, star + more)
     columns += [OUTPUT, *[RAM] * bool(frame["ram_bytes"].notna().any())]
-    note = (
-        "Measured; medians with 95% intervals. A dash is a figure that does not apply, or a cost "
-        "of the Python call that is lost in the noise."
-    )
+    note = "Measured; medians with 95% intervals. A dash is a figure that does not apply."
     return Table(kind, title, frame, columns, note)
 
 
@@ -114,9 +112,10 @@ def _side_by_side(
 
 def _at_size(kind: str, rows: pd.DataFrame, size: int) -> Table:
     frame, times = _side_by_side(rows[rows["size"] == size])
-    call = Column("python_ns", "From Python (ns)", missing="–")
-    columns = [*WHO, TIMED_IN, *times, call, *_rates(frame, "Throughput"), OUTPUT]
-    return Table(f"{kind}-{size}", f"{KINDS[kind]}, {size_text(size)}", frame, columns)
+    added = Column("call_overhead_ns", "Python adds (ns)", ",.0f", missing="–")
+    columns = [*WHO, TIMED_IN, *times, added, *_rates(frame, "Throughput"), OUTPUT]
+    note = "What Python adds is shown where it stands clear of the noise."
+    return Table(f"{kind}-{size}", f"{KINDS[kind]}, {size_text(size)}", frame, columns, note)
 
 
 def _charts(kind: str, rows: pd.DataFrame) -> list[Chart]:

@@ -84,7 +84,8 @@ def section(preset: str, shown: list[Table]) -> Section:
     measured = [table for table in shown if table.frame["ours"].notna().any()]
     rest = [Folded(f"{t.title}: reported only", [t]) for t in shown if t.frame["ours"].isna().all()]
     source = f"Reported figures are those of {study['citation']}"
-    return Section(f"Beside {study['title']}", [source, *study["notes"], *measured, *rest])
+    notes = study["notes"][1:]  # The first is in the answer.
+    return Section(f"Beside {study['title']}", [source, *notes, *measured, *rest])
 
 
 def answer(preset: str, summary: pd.DataFrame) -> Answer | None:
