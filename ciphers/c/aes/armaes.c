@@ -1,0 +1,3 @@
+#include "../simd/armaes.h"
+
+#include "kernel.h"

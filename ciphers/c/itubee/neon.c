@@ -1,0 +1,3 @@
+#include "../simd/neon.h"
+
+#include "kernel.h"
