@@ -11,6 +11,19 @@
 #define CH_SETTLE(x) ((void)0)
 #endif
 
+/* Keeps a table's address in a register of its own. A 32-bit ARM load takes an index or an offset
+ * but not both, so reaching one table from its neighbour costs an addition at every look-up. */
+#if defined(__arm__) && __STDC_HOSTED__
+#define CH_PINNED(table)                                                                           \
+    __extension__({                                                                                \
+        __auto_type pinned_ = &(table)[0];                                                         \
+        CH_SETTLE(pinned_);                                                                        \
+        pinned_;                                                                                   \
+    })
+#else
+#define CH_PINNED(table) (table)
+#endif
+
 /* Repeats a statement `outer` * `inner` times. A PC or a Pi gets `inner` copies of it. */
 #if __STDC_HOSTED__
 #define CH_REPEAT(outer, inner)                                                                    \
@@ -28,6 +41,8 @@ CH_INLINE unsigned ch_byte(uint32_t x, unsigned i) {
         __asm__("uxtb %0, %1, ror #8" : "=r"(byte) : "r"(x));
     if (i == 2)
         __asm__("uxtb %0, %1, ror #16" : "=r"(byte) : "r"(x));
+    if (byte > 255)
+        __builtin_unreachable();
     return byte;
 #else
     return (uint8_t)(x >> 8 * i);

@@ -11,7 +11,7 @@ typedef struct {
 } rows;
 
 typedef rows substitution(rows);
-typedef CH_ROM uint16_t l_box[2][256];
+typedef CH_ROM entry16 l_box[2][256];
 
 /* A linear map on rows, from four macros that each give the image of one nibble, lowest first. */
 #define IMAGE(x, map) map(x)
@@ -37,7 +37,7 @@ CH_INLINE rows add_key(rows x, CH_KEYS rows *key) {
 }
 
 CH_INLINE uint16_t map_row(l_box l, uint16_t row) {
-    return l[0][(uint8_t)row] ^ l[1][row >> 8];
+    return CH_PINNED(l[0])[(uint8_t)row] ^ CH_PINNED(l[1])[row >> 8];
 }
 
 CH_INLINE rows map_rows(l_box l, rows x) {

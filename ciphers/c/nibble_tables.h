@@ -41,10 +41,17 @@
             PAIR_ROW(f(15, high), f, low)                                                          \
     }
 
+/* A table's 16-bit entry. 32-bit ARM scales an index only when it loads a whole word. */
+#if CH_LARGE_TABLES && !CH_64_BIT
+typedef uint32_t entry16;
+#else
+typedef uint16_t entry16;
+#endif
+
 #if CH_LARGE_TABLES
 #define PAIR_ENTRIES 256
 #define PAIR_TABLE FULL_PAIR_TABLE
-#define PAIR_LOOKUP(table, byte) (table)[(uint8_t)(byte)]
+#define PAIR_LOOKUP(table, byte) CH_PINNED(table)[(uint8_t)(byte)]
 #else
 #define PAIR_ENTRIES 32
 #define PAIR_TABLE(f, high, low)                                                                   \

@@ -19,11 +19,12 @@
 static CH_ROM uint8_t key_sbox[PAIR_ENTRIES] = PAIR_TABLE(PLACED, 9, 8);
 
 #if CH_LARGE_TABLES
-static CH_ROM uint16_t tables[4][256] = {PAIR_TABLE(PLACED, 1, 0), PAIR_TABLE(PLACED, 3, 2),
-                                         PAIR_TABLE(PLACED, 5, 4), PAIR_TABLE(PLACED, 7, 6)};
+static CH_ROM entry16 tables[4][256] = {PAIR_TABLE(PLACED, 1, 0), PAIR_TABLE(PLACED, 3, 2),
+                                        PAIR_TABLE(PLACED, 5, 4), PAIR_TABLE(PLACED, 7, 6)};
 
-CH_INLINE uint16_t half_function(uint16_t x, int half) {
-    return tables[2 * half][(uint8_t)x] ^ tables[2 * half + 1][x >> 8];
+CH_INLINE entry16 half_function(uint32_t x, int half) {
+    return PAIR_LOOKUP(tables[2 * half], ch_byte(x, 2 * half)) ^
+           PAIR_LOOKUP(tables[2 * half + 1], ch_byte(x, 2 * half + 1));
 }
 #else
 #define IN_BYTE(x, j) BOX(S##j, x) << 4 * (j / 2 % 2)
@@ -32,8 +33,8 @@ CH_INLINE uint16_t half_function(uint16_t x, int half) {
 static CH_ROM uint8_t tables[8][16] = {BOX_TABLE(0), BOX_TABLE(1), BOX_TABLE(2), BOX_TABLE(3),
                                        BOX_TABLE(4), BOX_TABLE(5), BOX_TABLE(6), BOX_TABLE(7)};
 
-CH_INLINE uint16_t half_function(uint16_t x, int half) {
-    const uint8_t low = (uint8_t)x, high = x >> 8, j = 4 * half;
+CH_INLINE uint16_t half_function(uint32_t x, int half) {
+    const uint8_t low = ch_byte(x, 2 * half), high = ch_byte(x, 2 * half + 1), j = 4 * half;
     const uint8_t first = tables[j][low & 15] | tables[j + 2][high & 15];
     return (uint16_t)first << 8 | tables[j + 1][low >> 4] | tables[j + 3][high >> 4];
 }
@@ -41,7 +42,7 @@ CH_INLINE uint16_t half_function(uint16_t x, int half) {
 
 CH_INLINE uint32_t round_function(uint32_t x, uint32_t round_key) {
     x ^= round_key;
-    return (uint32_t)half_function(x >> 16, 1) << 16 | half_function((uint16_t)x, 0);
+    return (uint32_t)half_function(x, 1) << 16 | half_function(x, 0);
 }
 
 /* The lowest three bits, moved to the top of a word. */

@@ -1,5 +1,5 @@
 /* LED as revised in ePrint 2012/600. A round is eight look-ups, each for two cells of a row. */
-#define CH_SIDE_BY_SIDE (CH_64_BIT ? 4 : 2)
+#define CH_SIDE_BY_SIDE (CH_64_BIT ? 4 : 1)
 #include "../blockwise.h"
 #include "../nibble_rows.h"
 #include "../nibble_tables.h"
@@ -30,6 +30,14 @@ typedef CH_ROM uint32_t round_tables[4][PAIR_ENTRIES];
 /* The columns of MixColumnsSerial and of its inverse, with row 0 in the lowest byte. */
 static round_tables forward = {ROW_TABLE(MIX, 0x20B0804), ROW_TABLE(MIX, 0x20E0601),
                                SWAPPING_TABLE(MIX, 0xF0A0502), ROW_TABLE(MIX, 0xB090602)};
+#if CH_LARGE_TABLES
+/* Rows 1 and 3 have the nibbles of one byte swapped. Encryption has tables for that too. */
+static CH_ROM uint32_t swapping[2][256] = {SWAPPING_TABLE(MIX, 0x20E0601),
+                                           SWAPPING_TABLE(MIX, 0xB090602)};
+#define TABLE_SIZE (sizeof forward + sizeof swapping)
+#else
+#define TABLE_SIZE sizeof forward
+#endif
 static round_tables backward = {ROW_TABLE(UNMIX, 0xD07030C), ROW_TABLE(UNMIX, 0x906080C),
                                 SWAPPING_TABLE(UNMIX, 0x902040D), ROW_TABLE(UNMIX, 0xD0E0504)};
 static CH_ROM uint8_t sbox[PAIR_ENTRIES] = PAIR_TABLE(SUBSTITUTE, 4, 0);
@@ -75,6 +83,13 @@ static grid load_grid(const uint8_t *bytes) {
 }
 
 CH_INLINE grid row_share(grid x, round_tables tables, int row, int direction) {
+#if CH_LARGE_TABLES
+    const nibble_row old = row_of(x, row);
+    if (direction == 1 && row == 1)
+        return (grid){PAIR_LOOKUP(tables[1], old.odd), PAIR_LOOKUP(swapping[0], old.even)};
+    if (direction == 1 && row == 3)
+        return (grid){PAIR_LOOKUP(swapping[1], old.odd), PAIR_LOOKUP(tables[3], old.even)};
+#endif
     const nibble_row cells = rotate_row_left(row_of(x, row), row % 2 * row * direction);
     return (grid){PAIR_LOOKUP(tables[row], cells.even), PAIR_LOOKUP(tables[row], cells.odd)};
 }
@@ -168,7 +183,7 @@ CH_INLINE void decrypt_block(CH_KEYS grid *subkeys, uint8_t *out, const uint8_t 
 #define LED(variant, size)                                                                         \
     CH_BLOCKWISE(variant, 8, (size), .key_size = size,                                             \
                  .schedule_size = SUBKEYS(size) * sizeof(grid),                                    \
-                 .table_size = sizeof forward + sizeof constants)
+                 .table_size = TABLE_SIZE + sizeof constants)
 
 LED(led_64, 8);
 LED(led_80, 10);

@@ -14,8 +14,8 @@ enum { FIRST_WHITENING, LAST_WHITENING, ROUND_KEYS };
 #define MIX(x, column) GF16_TIMES(BOX(SBOX, x), column)
 #define SUBSTITUTE(x, shift) BOX(SBOX, x) << shift
 
-static CH_ROM uint16_t mix_high[PAIR_ENTRIES] = PAIR_TABLE(MIX, 0x2113, 0x3211);
-static CH_ROM uint16_t mix_low[PAIR_ENTRIES] = PAIR_TABLE(MIX, 0x1321, 0x1132);
+static CH_ROM entry16 mix_high[PAIR_ENTRIES] = PAIR_TABLE(MIX, 0x2113, 0x3211);
+static CH_ROM entry16 mix_low[PAIR_ENTRIES] = PAIR_TABLE(MIX, 0x1321, 0x1132);
 static CH_ROM uint8_t sbox[PAIR_ENTRIES] = PAIR_TABLE(SUBSTITUTE, 4, 0);
 
 CH_INLINE uint32_t exchange_low_bytes(uint32_t x) {
@@ -28,8 +28,8 @@ CH_INLINE uint32_t exchange_high_bytes(uint32_t x) {
 
 /* F on both words, with the low bytes exchanged, as they are in the stored round key. */
 CH_INLINE uint32_t round_function(uint32_t x, uint32_t round_key) {
-    const uint16_t left = PAIR_LOOKUP(mix_high, x >> 24) ^ PAIR_LOOKUP(mix_low, ch_byte(x, 2));
-    const uint16_t right = PAIR_LOOKUP(mix_high, ch_byte(x, 1)) ^ PAIR_LOOKUP(mix_low, x);
+    const entry16 left = PAIR_LOOKUP(mix_high, x >> 24) ^ PAIR_LOOKUP(mix_low, ch_byte(x, 2));
+    const entry16 right = PAIR_LOOKUP(mix_high, ch_byte(x, 1)) ^ PAIR_LOOKUP(mix_low, x);
     const uint16_t high = (uint16_t)PAIR_LOOKUP(sbox, left >> 8) << 8 | PAIR_LOOKUP(sbox, right);
     const uint16_t low = (uint16_t)PAIR_LOOKUP(sbox, right >> 8) << 8 | PAIR_LOOKUP(sbox, left);
     return ((uint32_t)high << 16 | low) ^ round_key;

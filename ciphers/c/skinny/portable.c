@@ -140,15 +140,29 @@ CH_INLINE void set_key(uint8_t *keys, const uint8_t *key, int width, int rounds)
         add_tweakey(keys, key + 8 * width, 3, width, rounds);
 }
 
+/* A round, up to MixColumns. With large tables, the look-ups of rows 2 and 3 also swap nibbles. */
+CH_INLINE grid begin_round(grid old, CH_KEYS uint8_t *key, int width) {
+    const grid x = add_key(substitute(old, width == 4 ? s8 : s4), key, width);
+    const row r1 = rotate_left(x.r1, 3, width);
+#if CH_LARGE_TABLES
+    CH_ROM uint8_t *swapping = CH_PINNED(swapping_s4);
+    if (width == 2)
+        return (grid){x.r0,
+                      r1,
+                      {.a = swapping[old.r2.a] ^ 2, .b = swapping[old.r2.b]},
+                      {.a = s4[old.r3.b], .b = swapping[old.r3.a]}};
+#endif
+    return (grid){x.r0, r1, rotate_left(x.r2, 2, width), rotate_left(x.r3, 1, width)};
+}
+
 CH_INLINE void encrypt_block(CH_KEYS uint8_t *keys, uint8_t *out, const uint8_t *in, int width,
                              int rounds) {
     grid x = load_grid(in, width);
     CH_UNROLL(4)
     for (CH_KEYS uint8_t *key = keys; key < keys + 2 * width * rounds; key += 2 * width) {
-        x = add_key(substitute(x, width == 4 ? s8 : s4), key, width);
-        const row q = rotate_left(x.r1, 3, width), r = rotate_left(x.r2, 2, width);
-        const row s = rotate_left(x.r3, 1, width), pr = add(x.r0, r);
-        x = (grid){add(pr, s), x.r0, add(q, r), pr};
+        x = begin_round(x, key, width);
+        const row sum = add(x.r0, x.r2);
+        x = (grid){add(sum, x.r3), x.r0, add(x.r1, x.r2), sum};
     }
     store_grid(out, x, width);
 }
@@ -169,7 +183,8 @@ CH_INLINE void decrypt_block(CH_KEYS uint8_t *keys, uint8_t *out, const uint8_t 
 #define SKINNY(variant, width, tweakeys)                                                           \
     CH_BLOCKWISE(variant, 4 * width, (width, ROUNDS(width, tweakeys)),                             \
                  .key_size = 4 * width * tweakeys,                                                 \
-                 .schedule_size = 2 * width * ROUNDS(width, tweakeys), .table_size = 256)
+                 .schedule_size = 2 * width * ROUNDS(width, tweakeys),                             \
+                 .table_size = CH_LARGE_TABLES && width == 2 ? 512 : 256)
 
 SKINNY(skinny_64_64, 2, 1);
 SKINNY(skinny_64_128, 2, 2);

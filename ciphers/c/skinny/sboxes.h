@@ -9,6 +9,9 @@
 #define INVERSE_S4(x, shift) BOX(0x3468CA1E92570BDF, x) << shift
 
 static CH_ROM uint8_t s4[256] = FULL_PAIR_TABLE(S4, 4, 0);
+#if CH_LARGE_TABLES
+static CH_ROM uint8_t swapping_s4[256] = FULL_PAIR_TABLE(S4, 0, 4);
+#endif
 static CH_ROM uint8_t inverse_s4[256] = FULL_PAIR_TABLE(INVERSE_S4, 4, 0);
 
 /* The 8-bit S-box's gates, each an XOR with a NOR, in the order in which they act. */

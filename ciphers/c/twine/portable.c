@@ -12,14 +12,14 @@
 
 #define MOVED(x, nibble) BOX(SBOX, x) << 4 * nibble
 
-static CH_ROM uint16_t to_odd[PAIR_ENTRIES] = PAIR_TABLE(MOVED, 1, 3);
-static CH_ROM uint16_t to_even[PAIR_ENTRIES] = PAIR_TABLE(MOVED, 0, 2);
+static CH_ROM entry16 to_odd[PAIR_ENTRIES] = PAIR_TABLE(MOVED, 1, 3);
+static CH_ROM entry16 to_even[PAIR_ENTRIES] = PAIR_TABLE(MOVED, 0, 2);
 static CH_ROM uint8_t sbox[16] = {PAIR_ROW(0, MOVED, 0)};
 
 CH_INLINE uint32_t round_function(uint32_t x, uint32_t key) {
     x ^= key;
-    uint16_t low = PAIR_LOOKUP(to_odd, x) ^ PAIR_LOOKUP(to_even, x >> 24);
-    uint16_t high = PAIR_LOOKUP(to_even, ch_byte(x, 1)) ^ PAIR_LOOKUP(to_odd, ch_byte(x, 2));
+    entry16 low = PAIR_LOOKUP(to_odd, x) ^ PAIR_LOOKUP(to_even, x >> 24);
+    entry16 high = PAIR_LOOKUP(to_even, ch_byte(x, 1)) ^ PAIR_LOOKUP(to_odd, ch_byte(x, 2));
     return (uint32_t)high << 16 | low;
 }
 
