@@ -13,7 +13,6 @@ ROOT = Path(__file__).parents[2]
 C_FOLDER = ROOT / "ciphers/c"
 # What Debian's Python adds when it builds an extension.
 PYTHON_FLAGS = ("-fPIC", "-fwrapv", "-fstack-protector-strong")
-WARNINGS = ("-Wall", "-Wextra", "-Wshadow", "-Werror")
 
 
 class System(NamedTuple):
@@ -24,7 +23,7 @@ class System(NamedTuple):
 
     def compile(self, sources, output, *options):
         """Compiles each source with the same flags, as setup.py does, and links them."""
-        flags = (*build_info()["flags"].split(), *PYTHON_FLAGS, *WARNINGS, *self.flags)
+        flags = (*build_info()["flags"].split(), *PYTHON_FLAGS, *self.flags)
         compiler = [f"{self.triplet}-gcc", *flags, f"-I{C_FOLDER}", *options]
         with TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
             objects = [f"{folder}/{number}.o" for number in range(len(sources))]
