@@ -8,8 +8,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from . import _native, libraries
-from ._native import CipherError
+from . import libraries
+from ._native import CipherError, registered
 from .records import Implementation, Suite, Variant, Vector
 
 C_FOLDER = Path(__file__).parent / "c"
@@ -61,7 +61,7 @@ def register(variant: Variant) -> None:
 
 @cache
 def _all_implementations() -> list[Implementation]:
-    return [*implementations(_native.registered()), *libraries.IMPLEMENTATIONS]
+    return [*implementations(registered()), *libraries.IMPLEMENTATIONS]
 
 
 @cache

@@ -1,12 +1,12 @@
 """Gives a cipher its key, and checks and measures the result."""
 
-from . import _native
-from ._native import BlockCipher, CipherError
+from ._native import COMPILER, BlockCipher, CipherError
+from ._native import Aead as NativeAead
 from .catalog import choose, suite, variant
-from .libraries import Bytes, Library
+from .libraries import LIBRARIES, Bytes, Library
 from .records import Footprint, Implementation, Variant
 
-Aead = _native.Aead | Library
+Aead = NativeAead | Library
 # Long enough for the widest batch of any tuned code, and a tail.
 _SELF_TEST_BLOCKS = 1100
 
@@ -27,9 +27,9 @@ def aead(name: str, key: Bytes, implementation: str | None = None) -> Aead:
 
 
 def _keyed(name: str, way: Implementation, key: Bytes, authenticated: bool = True) -> Aead:
-    if isinstance(way.handle, type) and issubclass(way.handle, Library):
-        return way.handle(way, key)
-    return _native.Aead(name, way.name, way.handle, key, authenticated)
+    if way.name in LIBRARIES:
+        return LIBRARIES[way.name](way, key)
+    return NativeAead(name, way.name, way.handle, key, authenticated)
 
 
 def self_test(name: str, implementation: str | None = None) -> None:
@@ -69,13 +69,17 @@ def footprint(name: str, implementation: str | None = None) -> Footprint | None:
     """The suite's own RAM under one key, or None where a library or Python holds it."""
     found = suite(name)
     way = choose(found.variant, implementation)
-    if isinstance(way.handle, type) or found.plugin == "python":
+    if way.name in LIBRARIES or found.plugin == "python":
         return None
     key = bytes(found.key_size)
-    context, stack = _native.Aead(name, way.name, way.handle, key, found.authenticated).memory()
+    context, stack = NativeAead(name, way.name, way.handle, key, found.authenticated).memory()
     return Footprint(context, way.table_size, stack)
 
 
 def build_info() -> dict[str, str]:
     """The compiler and flags that built the C library."""
-    return {"compiler": _native.COMPILER, "flags": "-std=c11 -O3"}
+    import sysconfig
+
+    # setuptools puts Python's own flags before those of setup.py.
+    flags = f"{sysconfig.get_config_var('CFLAGS')} -std=c11 -O3".split()
+    return {"compiler": COMPILER, "flags": " ".join(dict.fromkeys(flags))}

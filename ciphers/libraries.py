@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from importlib import import_module
 
 from ._native import CipherError, InvalidTag
 from .records import Implementation
 
 Bytes = bytes | bytearray | memoryview
-Operation = Callable[[bytes, bytes, bytes | None], bytes]
+Operation = Callable[[bytes, bytes, bytes], bytes]
 NONCE_SIZE = 12
 TAG_SIZE = 16
 
@@ -28,32 +29,48 @@ class Library(ABC):
         return CipherError(f"{self.name} takes a {what} of {wanted} bytes, not {len(given)}")
 
     def encrypt(self, nonce: Bytes, data: Bytes, /, associated_data: Bytes | None = None) -> bytes:
+        # Adding to b"" takes any buffer and nothing else, and copies no bytes object.
+        nonce = b"" + nonce
         if len(nonce) != NONCE_SIZE:
             raise self._wrong_size("nonce", NONCE_SIZE, nonce)
-        return self._seal(b"" + nonce, b"" + data, b"" + (associated_data or b""))
+        return self._seal(nonce, b"" + data, b"" + (associated_data or b""))
 
     def decrypt(self, nonce: Bytes, data: Bytes, /, associated_data: Bytes | None = None) -> bytes:
+        nonce, data = b"" + nonce, b"" + data
         if len(nonce) != NONCE_SIZE:
             raise self._wrong_size("nonce", NONCE_SIZE, nonce)
         if len(data) < TAG_SIZE:
             raise InvalidTag(f"the message is shorter than a tag of {self.name}")
         try:
-            return self._open(b"" + nonce, b"" + data, b"" + (associated_data or b""))
+            return self._open(nonce, data, b"" + (associated_data or b""))
         except self._refusal:
             raise InvalidTag("the message was altered, or sealed under another key") from None
 
 
 class ChaCha20Poly1305(Library):
-    def _bind(self, key: bytes) -> tuple[Operation, Operation, type[Exception]]:
-        from nacl.bindings import crypto_aead_chacha20poly1305_ietf_decrypt as decrypt
-        from nacl.bindings import crypto_aead_chacha20poly1305_ietf_encrypt as encrypt
-        from nacl.exceptions import CryptoError
+    """Calls libsodium through PyNaCl's own handle: its checked wrappers cost several times what
+    the cipher does on a short message, and `Library` has made the same checks."""
 
-        return (
-            lambda nonce, data, associated: encrypt(data, associated, nonce, key),
-            lambda nonce, data, associated: decrypt(data, associated, nonce, key),
-            CryptoError,
-        )
+    def _bind(self, key: bytes) -> tuple[Operation, Operation, type[Exception]]:
+        import_module("nacl.bindings")  # This has libsodium choose its code for the CPU.
+        sodium = import_module("nacl._sodium")
+        view, null = sodium.ffi.from_buffer, sodium.ffi.NULL
+        encrypt = sodium.lib.crypto_aead_chacha20poly1305_ietf_encrypt
+        decrypt = sodium.lib.crypto_aead_chacha20poly1305_ietf_decrypt
+
+        def seal(nonce: bytes, data: bytes, associated: bytes) -> bytes:
+            out = bytearray(len(data) + TAG_SIZE)
+            encrypt(view(out), null, data, len(data), associated, len(associated), null, nonce, key)
+            return bytes(out)
+
+        def unseal(nonce: bytes, data: bytes, associated: bytes) -> bytes:
+            out = bytearray(len(data) - TAG_SIZE)
+            sizes = len(data), len(associated)
+            if decrypt(view(out), null, null, data, sizes[0], associated, sizes[1], nonce, key):
+                raise InvalidTag
+            return bytes(out)
+
+        return seal, unseal, InvalidTag
 
 
 class AesGcm(Library):
@@ -67,12 +84,13 @@ class AesGcm(Library):
         return cipher.encrypt, cipher.decrypt, exceptions.InvalidTag
 
 
-def _entry(cipher: str, name: str, key_size: int, timing: bool, kind: type) -> Implementation:
-    return Implementation(cipher, name, key_size, 0, NONCE_SIZE, TAG_SIZE, timing, 0, 0, True, kind)
+def _entry(cipher: str, name: str, key_size: int, timing: bool) -> Implementation:
+    return Implementation(cipher, name, key_size, 0, NONCE_SIZE, TAG_SIZE, timing, 0, 0, True, None)
 
 
+LIBRARIES = {"libsodium": ChaCha20Poly1305, "openssl": AesGcm}
 # OpenSSL uses look-up tables on a CPU with no vector instructions, so it gets no promise.
 IMPLEMENTATIONS = (
-    _entry("chacha20-poly1305", "libsodium", 32, True, ChaCha20Poly1305),
-    *(_entry(f"aes-{bits}-gcm", "openssl", bits // 8, False, AesGcm) for bits in (128, 192, 256)),
+    _entry("chacha20-poly1305", "libsodium", 32, True),
+    *(_entry(f"aes-{bits}-gcm", "openssl", bits // 8, False) for bits in (128, 192, 256)),
 )

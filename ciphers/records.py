@@ -20,7 +20,7 @@ class Implementation(NamedTuple):
     table_size: int
     needs: int  # Instruction sets, as in cipher.h.
     usable: bool
-    handle: object  # A C descriptor, or a library's class.
+    handle: object  # Its C descriptor, if it has one.
 
 
 class Vector(NamedTuple):

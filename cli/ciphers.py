@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
 from .. import ciphers
-from ..ciphers import Suite
+from ..ciphers import Implementation, Suite
 from .plugin_options import add_plugin_option, load_plugins
 
 HEADINGS = ("cipher", "key", "block", "tag", "implementation", "constant-time", "standing")
@@ -41,6 +41,10 @@ def _mark(suite: Suite) -> str:
     return " *" if is_default else ""
 
 
+def _constant_time(way: Implementation) -> str:
+    return "yes" if way.constant_time else "no" if way.table_size else "not claimed"
+
+
 def _row(suite: Suite) -> tuple[str, ...]:
     way = ciphers.choose(suite.variant)
     sizes = (suite.key_size, suite.block_size, suite.tag_size)
@@ -48,7 +52,7 @@ def _row(suite: Suite) -> tuple[str, ...]:
         suite.name,
         *(str(8 * size) if size else "" for size in sizes),
         way.name + (" (plug-in)" if suite.plugin else ""),
-        ("yes" if way.constant_time else "no") if suite.key_size else "",
+        _constant_time(way) if suite.key_size else "",
         suite.standing + ("" if suite.linkable else "; benchmarks only"),
     )
 
@@ -68,15 +72,14 @@ def _description(suite: Suite) -> str:
     }
     facts |= {size: f"{facts[size]} bits" for size in ("key", "block", "tag") if facts[size]}
     rows = [(heading, fact) for heading, fact in facts.items() if fact]
-    for way in variant.implementations:
-        timing = "constant-time" if way.constant_time else "may leak through timing"
+    for way in variant.implementations if suite.key_size else ():
         if not way.usable:
             memory = "not for this CPU"
         elif ram := ciphers.footprint(suite.name, way.name):
             memory = f"context {ram.context}, tables {ram.tables}, measured stack {ram.stack} bytes"
         else:
             memory = "RAM unavailable: it is not our C"
-        rows.append((f"  {way.name}", f"{timing}; {memory}"))
+        rows.append((f"  {way.name}", f"constant-time: {_constant_time(way)}; {memory}"))
     return _aligned(rows)
 
 

@@ -40,16 +40,17 @@ void ch_ctr(const ch_cipher *cipher, const void *schedule, const uint8_t *start,
     uint8_t counter[CH_MAX_BLOCK] = {0};
     ch_copy(counter, start, n);
     while (size) {
-        /* A run ends where the last four bytes wrap. That is all that timing can tell of the
-         * counter, which EAX's proof does not need to be secret. */
+        /* A run ends where the last four bytes wrap, which one block in 2^32 does. Only then
+         * does timing tell anything of the counter. */
         uint64_t room = ((uint64_t)~ch_load32_be(counter + n - 4) + 1) * n;
-        CH_DECLASSIFY(&room, sizeof room);
-        size_t run = room < size ? (size_t)room : size;
+        bool wraps = room < size;
+        CH_DECLASSIFY(&wraps, sizeof wraps);
+        size_t run = wraps ? (size_t)room : size;
         if (cipher->ctr)
             cipher->ctr(schedule, counter, out, in, run);
         else
             ctr_by_blocks(cipher, schedule, counter, out, in, run);
-        if (run == size)
+        if (!wraps)
             break;
         ch_store32_be(counter + n - 4, 0);
         increment(counter, n - 4);

@@ -42,11 +42,12 @@ CH_INLINE void expand_subkeys(uint32_t *k, const uint8_t *key, uint8_t key_size,
         two_rounds(state, sigma);
         ch_copy(v[step == 2 ? KB : KA], state, sizeof state);
     }
-    CH_UNROLL(34) for (uint8_t i = 0; i < SUBKEYS(key_size); i++) {
+    const uint8_t count = SUBKEYS(key_size);
+    CH_UNROLL(34) for (uint8_t i = 0; i < count; i++) {
         const uint32_t *source = v[key_size == 16 ? SHORT_LIST[i][0] : LONG_LIST[i][0]];
         uint8_t start = key_size == 16 ? SHORT_LIST[i][1] : LONG_LIST[i][1], bits = start % 32;
         CH_UNROLL(2)
-        for (uint8_t at = start / 32, half = 0; half < 2; half++, at++) *k++ =
-            source[at % 4] << bits | source[(at + 1) % 4] >> 1 >> (31 - bits);
+        for (uint8_t at = start / 32, half = 0; half < 2; half++, at++)
+            *k++ = source[at % 4] << bits | source[(at + 1) % 4] >> 1 >> (31 - bits);
     }
 }
