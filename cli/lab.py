@@ -19,6 +19,7 @@ from ..experiments.lab.live import LiveLab
 from ..experiments.lab.processes import Processes
 from ..fog import queries
 from .lab_options import add_lab_options, lab_file
+from .main import INTERRUPTED
 from .plugin_options import add_plugin_option, load_plugins
 from .publisher import device_overrides
 from .source_options import add_source_options
@@ -60,7 +61,7 @@ def run(arguments: argparse.Namespace) -> int:
     console.print(_readings(live))
     for name in processes.lab.devices:
         console.print(f"{name}: {processes.last_words(name).partition(' INFO ')[2]}")
-    return 0
+    return 0 if live.done or live.endless else INTERRUPTED
 
 
 def _follow(live: LiveLab, console: Console) -> None:

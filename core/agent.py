@@ -5,9 +5,9 @@ import os
 import shutil
 import time
 from collections.abc import Callable, Mapping
-from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
+from ..ciphers import build_info, choose
 from . import host
 from .errors import UserError
 from .frames import Cipher, Kind, Rejected, link_cipher
@@ -77,12 +77,12 @@ class Agent:
             answer(result)
 
     def do_status(self) -> Fields:
+        from importlib.metadata import version  # Megabytes that most nodes never need.
+
         return self._node.status() | {"version": version("cipherhop"), "time": time.time()}
 
     def do_begin(self, ciphers: list[tuple[str, str | None]], attachment: bytes = b"\0") -> Fields:
         """Starts an experiment, whose payloads are cut from the attachment."""
-        from ..ciphers import aead, build_info
-
         self.end_experiment()
         self._pool, self._watch = attachment, host.Watch()
         checked = [link_cipher(*cipher) for cipher in ciphers]
@@ -91,9 +91,7 @@ class Agent:
             "machine": host.describe() | dict(build_info()),
             "ciphers": [
                 {
-                    "implementation": aead(
-                        cipher.suite.name, bytes(cipher.suite.key_size), cipher.implementation
-                    ).implementation,
+                    "implementation": choose(cipher.suite.variant, cipher.implementation).name,
                     "footprint": cipher_memory(cipher) or None,
                 }
                 for cipher in checked

@@ -15,7 +15,7 @@ _prctl = ctypes.CDLL(None).prctl
 
 
 def die_with_parent() -> None:
-    _prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGTERM)
+    _prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
 
 
 def allow_many_files() -> None:

@@ -13,12 +13,13 @@ from .frames import Cipher, Kind
 from .lab import CONTROLLER, Lab
 from .labfile import secret
 from .link import Endpoint, Link, Network
-from .loop import Loop
+from .loop import Action, Loop
 from .metrics import Metrics
 from .peer import Peer, Station
 from .trial import TICKET_MASK
 
 ANSWER_SECONDS = 30
+_LONG_WAIT_SECONDS = 20  # Then it checks that every node still lives, which also renews leases.
 _POLL_SECONDS = 0.05
 
 
@@ -32,7 +33,7 @@ class Controller:
         self.links: dict[str, Link] = {}
         self.peers: dict[str, Peer] = {}
         self._tickets = count()
-        self._answers: dict[tuple[str, int], dict[str, Any]] = {}
+        self._answers: dict[int, dict[str, dict[str, Any]]] = {}  # By ticket, then by node.
         station = Station(CONTROLLER, self.loop, Metrics(CONTROLLER, CONTROLLER))
         for name in nodes:
             secret(lab, name, "control_key")
@@ -51,11 +52,15 @@ class Controller:
             link.close()
 
     def poll(
-        self, commands: Mapping[str, Fields], timeout: float, attachment: bytes = b""
+        self,
+        commands: Mapping[str, Fields],
+        timeout: float,
+        attachment: bytes = b"",
+        meanwhile: Action = lambda: None,
     ) -> dict[str, dict[str, Any]]:
         """Sends each node its command, and returns the answers that come in time."""
         ticket, deadline = next(self._tickets) & TICKET_MASK, monotonic() + timeout
-        self._answers.clear()
+        answers = self._answers[ticket] = {}
         unsent = set(commands)
 
         def answered() -> bool:
@@ -63,10 +68,13 @@ class Controller:
                 peer, payload = self.peers[name], encode_message(commands[name], attachment)
                 if peer.send(Kind.COMMAND, peer.latest_cipher, payload, ticket):
                     unsent.remove(name)
-            return all((name, ticket) in self._answers for name in commands)
+            return answers.keys() >= commands.keys()
 
-        self.loop.run_until(answered, deadline - monotonic())
-        return {n: self._answers[n, ticket] for n in commands if (n, ticket) in self._answers}
+        while not self.loop.run_until(answered, min(deadline - monotonic(), _LONG_WAIT_SECONDS)):
+            if monotonic() >= deadline:
+                break
+            meanwhile()
+        return self._answers.pop(ticket)
 
     def ask(
         self,
@@ -78,13 +86,18 @@ class Controller:
     ) -> dict[str, dict[str, Any]]:
         """Gives the nodes one command, which all must carry out."""
         commands = {name: {"do": do, **arguments} for name in nodes}
-        answers = self.poll(commands, within, attachment)
+
+        def call_the_roll() -> None:
+            if within > ANSWER_SECONDS:
+                self.ask(self.peers, "status")
+
+        answers = self.poll(commands, within, attachment, call_the_roll)
         for name in commands:
             if name not in answers:
                 raise UserError(self.silence(name))
             if "error" in answers[name]:
                 raise UserError(f"{name}: {answers[name]['error']}")
-        return answers
+        return {name: answers[name] for name in commands}
 
     def wait_until_ready(self, timeout: float = ANSWER_SECONDS) -> None:
         """Waits until every node answers and has all its links."""
@@ -109,7 +122,8 @@ class Controller:
         return f"{name} does not answer: is it running, with this lab file's keys?"
 
     def _answered(self, peer: Peer, _cipher: Cipher, ticket: int, payload: bytes) -> None:
-        self._answers[peer.name, ticket] = decode_message(payload)
+        if ticket in self._answers:
+            self._answers[ticket][peer.name] = decode_message(payload)
 
     def _tick(self) -> None:
         for peer in self.peers.values():

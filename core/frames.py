@@ -106,7 +106,8 @@ class Session:
 
     def seal(self, kind: int, cipher: Cipher, ticket: int, payload: bytes) -> bytes:
         if HEADER.size + len(payload) + cipher.suite.tag_size > MAX_FRAME_BYTES:
-            raise ValueError(f"a frame is limited to {MAX_FRAME_BYTES} bytes")
+            # A peer can cause this: its probe may go on under a cipher with a longer tag.
+            raise Rejected("size")
         key = self._sealing.get(cipher.number)
         if key is None or key.cipher is not cipher:
             key = self._derive(self._outward, cipher, key.number if key else 0, key)

@@ -27,7 +27,8 @@ def locate(path: Path | None, state: Path | None) -> Path:
     if path:
         return path
     own = (state or Path(Lab.state)) / FILE_NAME
-    return Path(FILE_NAME) if not state and Path(FILE_NAME).exists() else own
+    preferred = state and own.exists()
+    return Path(FILE_NAME) if Path(FILE_NAME).exists() and not preferred else own
 
 
 class LabFile:

@@ -109,7 +109,7 @@ class Peer:
 
     def call(self) -> None:
         """Offers a handshake. The present session serves until it completes."""
-        self.link.publish(self.topic, self._handshake.hello(), 1)
+        self.link.publish(self.topic, self._handshake.hello(), self._qos)
         self._back_off()
 
     def tick(self, now: float) -> None:
@@ -192,7 +192,7 @@ class Peer:
     def _shake_hands(self, frame: bytes) -> None:
         before = self._handshake.session
         if answer := self._handshake.receive(frame, self._last_sealed):
-            self.link.publish(self.topic, answer, 1)
+            self.link.publish(self.topic, answer, self._qos)
         if self._handshake.session is not before:
             self._retry, self._unanswered_since = _FIRST_RETRY_SECONDS, math.inf
             if self._handshake.session:

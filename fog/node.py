@@ -23,6 +23,8 @@ from .store import FILE_NAME, Store
 log = logging.getLogger(__name__)
 
 _ROWS_PER_RESULT = 500
+# Past this only alarms join the queue: one summary will cover all that it left out.
+_MAX_BACKLOG = 10_000
 _MAX_EXPOSED_SERIES = 100
 _ROLL_UP_SECONDS = 1
 
@@ -112,7 +114,7 @@ class Fog(Node):
             if time.monotonic() >= self._next_summary:
                 self._next_summary = time.monotonic() + self.lab.fog.summary_seconds - 0.5
                 (announced,) = database.execute("SELECT announced FROM progress").fetchone()
-                if announced < self._store.count:
+                if announced < self._store.count and self._outgoing.backlog < _MAX_BACKLOG:
                     self._queue("summaries", (s._asdict() for s in summaries(database, announced)))
                     database.execute("UPDATE progress SET announced = ?", (self._store.count,))
         limit = _MAX_EXPOSED_SERIES * self.lab.monitoring.expose_values

@@ -30,8 +30,10 @@ class LiveLab:
         self.finished: set[str] = set()  # Publishers whose source has ended.
         self._started: dict[str, float] = {}
         self._failed_starts: Counter[str] = Counter()
+        self.endless = False  # Whether Ctrl-C is the expected way to end it.
         for name in processes.lab.devices:
             settings = source_settings(processes.file, processes.lab, name)
+            self.endless |= not is_file(settings.source) and settings.source != "-"
             if is_file(settings.source):
                 open_source(settings).close()
 

@@ -18,7 +18,7 @@ from ...core.errors import UserError, unknown
 from ...core.files import write_private
 from ...core.lab import CONTROLLER, FOG, FORMAT, Broker, Lab
 from ...core.labfile import LabFile, build, secret
-from ...core.ports import free_ports
+from ...core.ports import free_ports, is_free
 from ...core.settings import Document, read_toml
 
 _RANDOM_BYTES = {"password": 16, "key": 32, "control_key": 32}
@@ -77,11 +77,15 @@ def editing(path: Path) -> Generator[Document]:
 
 
 def add_devices(document: Document, names: Iterable[str], source: Mapping[str, Any]) -> None:
+    """Each gets a metrics port of its own, so that they can share a machine."""
+    last = max(node.metrics_port for node in _lab(document).nodes.values())
+    ports = filter(is_free, range(last + 1, 1 << 16) if last else ())
     devices = document.setdefault("devices", {})
     for name in names:
         if name in devices:
             raise UserError(f"there is already a device named {name}")
-        devices[name] = {"source": dict(source)} if source else {}
+        table: Document = {"metrics_port": next(ports, 0)}
+        devices[name] = table | ({"source": dict(source)} if source else {})
 
 
 def assign_devices(document: Document, names: Collection[str], gateway: str | None) -> None:

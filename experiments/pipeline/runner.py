@@ -140,7 +140,6 @@ class Runner:
         volley = self._ask(
             [sender],
             "send",
-            # Its answer may be an hour away, but a node that has died is noticed sooner.
             within=ANSWER_SECONDS
             + total * (experiment.timeout + (condition.rate and 1 / condition.rate)),
             hop=condition.hop,

@@ -152,8 +152,8 @@ def test_switching_implementation_repeats_no_nonce():
 
 
 def test_oversized_frames_and_tiny_blocks_are_refused():
-    with pytest.raises(ValueError, match="limited"):
-        sessions()[0].seal(Kind.PROBE, ASCON, 0, bytes(frames.MAX_FRAME_BYTES))
+    too_much = bytes(frames.MAX_FRAME_BYTES)
+    assert reason(sessions()[0].seal, Kind.PROBE, ASCON, 0, too_much) == "size"
     with pytest.raises(UserError, match="too small a block"):
         link_cipher("speck-32-64")
 
