@@ -97,16 +97,18 @@ def _basis(chip: dict[str, Any]) -> str:
 
 def _scenario(run: Run, scenario: str, rows: pd.DataFrame) -> Section:
     main = f"{MAIN[scenario]}_cycles"
-    order = rows.sort_values(main).cipher.unique()
     chips = {str(name): group for name, group in rows.groupby("target", sort=False)}
+    order = pd.concat(group.sort_values(main) for group in chips.values()).cipher.unique()
 
     def plot(key: str, title: str, unit: str) -> Part:
         series: dict[str, pd.DataFrame] = {}
         for name, group in chips.items():
             ranged = key == main and run["targets"][name]["basis"] == "estimated"
             keys = [key, f"{key}_low", f"{key}_high"] if ranged else [key]
-            series[name + ", estimated" * ranged] = group.set_index("cipher")[keys].reindex(order)
-        return charts.dots(f"{scenario}-{key}", title, series, unit, log=True)
+            series[name] = group.set_index("cipher")[keys].reindex(order)
+        estimated = [name for name, frame in series.items() if len(frame.columns) > 1]
+        note = "".join(f"The line is the estimated range for {name}." for name in estimated)
+        return charts.dots(f"{scenario}-{key}", title, series, unit, note, log=True)
 
     tables = [_table(run["targets"][name], scenario, group) for name, group in chips.items()]
     return Section(

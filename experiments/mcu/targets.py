@@ -24,7 +24,8 @@ class Architecture:
 
 AVR = Architecture(
     name="avr",
-    compiler=("avr-gcc",),
+    # Without this option, GCC indexes through a register that cannot do so.
+    compiler=("avr-gcc", "-mstrict-X"),
     linker=(),
     libraries=("-lgcc", "-lc"),
     programs=("cc",),

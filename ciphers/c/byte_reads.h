@@ -1,0 +1,41 @@
+/* Table look-ups and round keys, a byte at a time, in the form that suits an AVR.
+ *
+ * An AVR reads flash through one pair of registers, and GCC works that address out anew for each
+ * byte. Each function here takes a pointer's address, so that the pointer can stay in that pair. */
+#ifndef CH_BYTE_READS_H
+#define CH_BYTE_READS_H
+
+#include "cipher.h"
+
+/* For a table of 256 bytes that ch_look_up reads: its index is then its address's low byte. */
+#ifdef __AVR_HAVE_LPMX__
+#define CH_PAGE __attribute__((aligned(256)))
+#else
+#define CH_PAGE
+#endif
+
+/* Entry `x`. Afterwards, `*page` is good only for more look-ups. */
+CH_INLINE uint8_t ch_look_up(CH_ROM uint8_t **page, uint8_t x) {
+#ifdef __AVR_HAVE_LPMX__
+    uint8_t entry;
+    __asm__("mov r30, %2\nlpm %0, Z" : "=r"(entry), "+z"(*page) : "r"(x));
+    return entry;
+#else
+    return (*page)[x];
+#endif
+}
+
+/* `*(*key)++` */
+CH_INLINE uint8_t ch_next_key(CH_KEYS uint8_t **key) {
+    uint8_t byte;
+#if defined(__AVR_HAVE_LPMX__) && defined(CH_KEYS_IN_FLASH)
+    __asm__("lpm %0, Z+" : "=r"(byte), "+z"(*key));
+#elif defined(__AVR_HAVE_LPMX__)
+    __asm__("ld %0, X+" : "=&r"(byte), "+x"(*key) : : "memory");
+#else
+    byte = *(*key)++;
+#endif
+    return byte;
+}
+
+#endif
