@@ -88,6 +88,7 @@ class Agent:
         checked = [link_cipher(*cipher) for cipher in ciphers]
         return {
             "host": host.identity(),
+            "process": (os.readlink("/proc/self/ns/pid"), self._node.measured_pid),
             "machine": host.describe() | dict(build_info()),
             "ciphers": [
                 {
@@ -141,13 +142,15 @@ class Agent:
         child = host.cpu_ns(self._node.measured_pid) if self._supervising else 0
         return {"cpu_ns": host.cpu_ns() + child, "rss_bytes": host.rss_bytes()}
 
-    def do_collect(self, names: list[str], port: int | None) -> Fields:
+    def do_collect(self, names: list[str], port: int | None, neighbours: dict[str, int]) -> Fields:
         from .collectors import Collection
 
         shutil.rmtree(self._collected, ignore_errors=True)
         self._collected.mkdir()
         pids = {self._node.name: self._node.measured_pid}
-        self._collection = Collection(names, self._collected, pids=pids, port=port)
+        self._collection = Collection(
+            names, self._collected, pids=pids, port=port, neighbours=neighbours
+        )
         self._collection.start()
         return {}
 

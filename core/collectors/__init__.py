@@ -19,14 +19,25 @@ class Collection:
     """Records into `folder`. `pids` names the processes to follow; `port` is the broker's."""
 
     def __init__(
-        self, names: Iterable[str], folder: Path, *, pids: dict[str, int], port: int | None = None
+        self,
+        names: Iterable[str],
+        folder: Path,
+        *,
+        pids: dict[str, int],
+        port: int | None = None,
+        neighbours: dict[str, int] | None = None,
     ) -> None:
         self._names = list(dict.fromkeys(names))
         for name in self._names:
             if name not in NAMES:
                 raise unknown("collector", name, NAMES)
         self._folder = Path(folder).absolute()
-        self._target = {"folder": str(self._folder), "pids": pids, "port": port}
+        self._target = {
+            "folder": str(self._folder),
+            "pids": pids,
+            "port": port,
+            "neighbours": neighbours or {},
+        }
         self._supervisor: subprocess.Popen[bytes] | None = None
         self._reasons = dict.fromkeys(self._names, "it was never started")
 

@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
@@ -21,6 +21,8 @@ class Target:
     folder: Path
     pids: dict[str, int]
     port: int | None
+    # The lab's other processes on this host. perf may count only our own, but nmon sees all.
+    neighbours: dict[str, int] = field(default_factory=dict[str, int])
 
     def describe(self, collector: str, **facts: object) -> None:
         """Saves what a reader needs to know about a collector's file."""

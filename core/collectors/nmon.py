@@ -18,6 +18,7 @@ PRIVATE = (b"BBB", b"UARG", b"JFS", b"AAA,user", b"AAA,command")
 
 @contextmanager
 def record(target: Target) -> Generator[None]:
+    pids = target.pids | target.neighbours
     with tempfile.TemporaryDirectory() as scratch:
         raw = Path(scratch, FILE)
         process = _start(raw)
@@ -27,8 +28,8 @@ def record(target: Target) -> Generator[None]:
         finally:
             _stop(process)
         with raw.open("rb") as lines, (target.folder / FILE).open("wb") as kept:
-            kept.writelines(shareable(lines, target.pids.values()))
-    target.describe("nmon", pids=target.pids)
+            kept.writelines(shareable(lines, pids.values()))
+    target.describe("nmon", pids=pids)
 
 
 def shareable(lines: Iterable[bytes], pids: Iterable[int]) -> Iterator[bytes]:

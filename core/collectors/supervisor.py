@@ -22,7 +22,7 @@ RECORDERS = {
 
 def main(order: str) -> None:
     names, fields = json.loads(order)
-    target = Target(Path(fields["folder"]), fields["pids"], fields["port"])
+    target = Target(Path(fields["folder"]), fields["pids"], fields["port"], fields["neighbours"])
     reasons: dict[str, str] = dict.fromkeys(names, "")
 
     @contextmanager

@@ -19,7 +19,8 @@ from ...core.files import write_private
 from ...core.lab import CONTROLLER, FOG, FORMAT, Broker, Lab
 from ...core.labfile import LabFile, build, secret
 from ...core.ports import free_ports, is_free
-from ...core.settings import Document, read_toml
+from ...core.settings import Document, parse, read_toml
+from ...publisher.sources import SourceSettings
 
 _RANDOM_BYTES = {"password": 16, "key": 32, "control_key": 32}
 _TLS = ("ca", "certificate", "private_key")
@@ -157,6 +158,8 @@ def share(document: Document, lab: Lab, name: str) -> str:
 
 def _completed(document: Document) -> str:
     lab = _lab(document)
+    for name, device in lab.devices.items():
+        parse(SourceSettings, device.source, f"devices.{name}.source")
     for name, member in lab.members.items():
         table = _table(document, lab, name)
         for setting, size in _RANDOM_BYTES.items():

@@ -94,10 +94,11 @@ class Runner:
             nodes={self._lab.nodes[name].role: where for name, where in self._hosts.items()},
             **({"reported": asdict(reported)} if reported else {}),
         )
-        self._start_collectors()
+        self._start_collectors({name: answer["process"] for name, answer in answers.items()})
         self._calibrate()
 
-    def _start_collectors(self) -> None:
+    def _start_collectors(self, processes: dict[str, tuple[str, int]]) -> None:
+        """`processes` has each node's namespace of process ids, and its id there."""
         first_on_host = {where: name for name, where in reversed(self._hosts.items())}.values()
         for name in self._nodes:
             able = {"perf", *(("nmon", "energy") if name in first_on_host else ())}
@@ -109,7 +110,13 @@ class Runner:
                     broker.tls_port if (*transports, broker.transport)[0] == "tls" else broker.port
                 )
             if names := [wanted for wanted in self._experiment.collectors if wanted in able]:
-                self._ask([name], "collect", names=names, port=port)
+                here = self._hosts[name], processes[name][0]
+                neighbours = {
+                    other: pid
+                    for other, (namespace, pid) in processes.items()
+                    if (self._hosts[other], namespace) == here
+                }
+                self._ask([name], "collect", names=names, port=port, neighbours=neighbours)
 
     def _calibrate(self) -> None:
         """Finds what a command and its answer cost each broker, to take that off its blocks."""
