@@ -20,12 +20,16 @@ def show(report: Report, folder: Path) -> None:
     if not console.is_terminal:
         console.width = PIPE_WIDTH
     for part in report.printed:
-        console.print(rich_table(part) if isinstance(part, Table) else part)
-        console.print()
+        if isinstance(part, Table):
+            console.print(part.title, style="bold")
+            console.print(rich_table(part))
+            console.print(f"{part.note}\n" if part.note else "", style="dim")
+        else:
+            console.print(f"{part}\n")
     if report.answer:
         console.print(report.answer.headline, style="bold")
         for sentence in report.answer.sentences:
-            console.print(sentence, soft_wrap=True)
+            console.print(sentence, soft_wrap=not console.is_terminal)
     for warning in report.warnings:
         console.print(Text.assemble(("Warning: ", "yellow"), warning), soft_wrap=True)
     console.print(f"\nReport: {folder / PAGE}", soft_wrap=True)
@@ -33,15 +37,7 @@ def show(report: Report, folder: Path) -> None:
 
 def rich_table(table: Table) -> RichTable:
     headings, numeric, rows = grid(table)
-    shown = RichTable(
-        title=Text(table.title, "bold"),
-        caption=Text(table.note, "dim"),
-        title_justify="left",
-        caption_justify="left",
-        box=box.SIMPLE_HEAD,
-        show_edge=False,
-        padding=0,
-    )
+    shown = RichTable(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
     for index, (heading, right) in enumerate(zip(headings, numeric, strict=True)):
         shown.add_column(
             Text(heading.replace(" (", "\n(")),

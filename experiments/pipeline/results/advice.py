@@ -158,7 +158,7 @@ def _share(ranking: Ranking, choice: str) -> str:
     rows = ranking.rows
     shares = rows.cipher_share[rows["name"] != "none"]
     sentence = f"Sealing and opening take {rows.cipher_share[choice]:.1%} of its round trip"
-    if len(shares) > 1:
+    if shares.max() - shares.min() >= 0.001:
         sentence += f", and {shares.min():.1%} to {shares.max():.1%} across the ciphers"
     if "none" in rows.index:
         sentence += f". With no cipher, framing alone takes {rows.cipher_share['none']:.1%}"

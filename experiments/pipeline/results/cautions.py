@@ -91,7 +91,7 @@ def _noise(run: Run, raw: Raw, pairs: pd.DataFrame) -> Iterator[str]:
             f"The run was noisy: on one hop and size, differences under {margin:.0%} cannot be "
             f"seen. {more}, on an idle machine."
         )
-    if run["settings"].get("delays"):
+    if any(run["settings"].get("delays", {}).values()):
         yield "This run planted delays to test the statistics. It does not rank the ciphers."
         return
     identity = raw.ciphers["name"] + "/" + raw.ciphers.implementation
