@@ -31,10 +31,10 @@ RUN useradd --uid 10001 --user-group --home-dir /tmp cipherhop \
         $(seq -f /setup/shares/%g 0 249) \
     && setcap cap_net_admin=ep /sbin/tc \
     && mkdir /etc/cipherhop && ln -s /setup/targets/targets.json /etc/cipherhop/
-COPY --from=build /opt/cipherhop /opt/cipherhop
 COPY --chown=cipherhop compose/with-link /usr/local/bin/
 COPY --chown=cipherhop dashboards/*.yml /etc/cipherhop/
 ENV PATH=/opt/cipherhop/bin:$PATH HOME=/tmp PYTHONUNBUFFERED=1
 USER 10001:10001
 WORKDIR /lab
 CMD ["cipherhop", "--help"]
+COPY --from=build /opt/cipherhop /opt/cipherhop

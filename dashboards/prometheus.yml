@@ -13,3 +13,4 @@ scrape_configs:
     honor_labels: true
     file_sd_configs:
       - files: [targets.json]
+        refresh_interval: 10s # A change behind a symbolic link is not announced.

@@ -11,31 +11,37 @@ groups:
           histogram_quantile(0.99,
             sum by (hop, cipher, le) (rate(cipherhop_round_trip_seconds_bucket[5m]))) > 0
 
-      # What each cipher costs each role. Nodes count by link, so `end-to-end` is both links.
-      - record: role_hop_cipher:cipherhop_frames:rate1m
+      # What each cipher cost each role between two scrapes. Nodes count by link, so `end-to-end`
+      # is both links.
+      - record: role_hop_cipher:cipherhop_frames:irate
         expr: >
           sum by (role, hop, cipher) (
-            rate(cipherhop_messages_sent_total{hop!="control"}[1m])
-            + rate(cipherhop_messages_received_total[1m]))
-      - record: role_hop_cipher:cipherhop_cpu_seconds:rate1m
-        expr: >
-          sum by (role, hop, cipher) (rate(cipherhop_message_cpu_seconds_total{hop!="control"}[1m]))
-      - record: role_hop_cipher:cipherhop_cipher_seconds:rate1m
+            irate(cipherhop_messages_sent_total{hop!="control"}[1m])
+            + irate(cipherhop_messages_received_total[1m]))
+      - record: role_hop_cipher:cipherhop_cpu_seconds:irate
         expr: >
           sum by (role, hop, cipher) (
-            rate(cipherhop_seal_seconds_total{hop!="control"}[1m])
-            + rate(cipherhop_open_seconds_total[1m]))
-      - record: role_hop_cipher:cipherhop_frames:rate1m
-        expr: sum by (role, cipher) (role_hop_cipher:cipherhop_frames:rate1m{hop!="end-to-end"})
-        labels: {hop: end-to-end}
-      - record: role_hop_cipher:cipherhop_cpu_seconds:rate1m
+            irate(cipherhop_message_cpu_seconds_total{hop!="control"}[1m]))
+      - record: role_hop_cipher:cipherhop_cipher_seconds:irate
         expr: >
-          sum by (role, cipher) (role_hop_cipher:cipherhop_cpu_seconds:rate1m{hop!="end-to-end"})
+          sum by (role, hop, cipher) (
+            irate(cipherhop_seal_seconds_total{hop!="control"}[1m])
+            + irate(cipherhop_open_seconds_total[1m]))
+      - record: role_hop_cipher:cipherhop_frames:irate
+        expr: sum by (role, cipher) (role_hop_cipher:cipherhop_frames:irate{hop!="end-to-end"})
         labels: {hop: end-to-end}
-      - record: role_hop_cipher:cipherhop_cipher_seconds:rate1m
+      - record: role_hop_cipher:cipherhop_cpu_seconds:irate
         expr: >
-          sum by (role, cipher) (role_hop_cipher:cipherhop_cipher_seconds:rate1m{hop!="end-to-end"})
+          sum by (role, cipher) (role_hop_cipher:cipherhop_cpu_seconds:irate{hop!="end-to-end"})
         labels: {hop: end-to-end}
+      - record: role_hop_cipher:cipherhop_cipher_seconds:irate
+        expr: >
+          sum by (role, cipher) (role_hop_cipher:cipherhop_cipher_seconds:irate{hop!="end-to-end"})
+        labels: {hop: end-to-end}
+      - record: hop_cipher:cipherhop_cipher_seconds_per_frame:irate
+        expr: >
+          sum by (hop, cipher) (role_hop_cipher:cipherhop_cipher_seconds:irate)
+          / (sum by (hop, cipher) (role_hop_cipher:cipherhop_frames:irate) > 0)
 
   - name: cipherhop-alerts
     rules:

@@ -10,6 +10,11 @@ from .panels import Column, bars, fault_count, lines, names, note, sheet, state
 _CHOSEN = '{hop="$hop", cipher=~"$cipher"}'
 _COUNT = f"sum by (cipher) (increase(cipherhop_round_trip_seconds_count{_CHOSEN}[$__range])) > 0"
 _MEMORY = 'max by (cipher, part) (cipherhop_cipher_memory_bytes{cipher=~"$cipher"})'
+# This is wall time, where one stall outweighs hundreds of calls: hence a median of short means.
+_SEAL_OR_OPEN = (
+    "max by (cipher) (quantile_over_time(0.5,"
+    f" hop_cipher:cipherhop_cipher_seconds_per_frame:irate{_CHOSEN}[$__range]))"
+)
 # Of n samples, the true median lies within z / (2 √n) of the middle rank. At 99%, z is 2.576;
 # two such intervals part by chance so seldom that nine ciphers can be compared at once.
 _MARGIN = f"scalar(clamp_max(1.288 / sqrt(min({_COUNT})), 0.5))"
@@ -29,8 +34,8 @@ def build() -> Dashboard:
         Column("Median to", _microseconds(high)),
         Column("p99, µs", _microseconds(p99)),
         Column("Round trips", f"round({_COUNT})"),
-        Column("CPU/frame, µs", _microseconds(_per_frame("cpu", "cipher"))),
-        Column("Seal or open, µs", _microseconds(_per_frame("cipher", "cipher"), 0.1), bar=True),
+        Column("CPU/frame, µs", _microseconds(_cpu_per_frame("cipher"))),
+        Column("Seal or open, µs", _microseconds(_SEAL_OR_OPEN, 0.1), bar=True),
         Column("Own RAM, bytes", f"sum by (cipher) ({_MEMORY})"),
     ]
     return page(
@@ -90,7 +95,7 @@ def build() -> Dashboard:
             "CPU time per frame",
             "For each frame that a node sends or receives, with MQTT, analysis and storage.",
             "s",
-            _per_frame("cpu", "cipher, role"),
+            _cpu_per_frame("cipher, role"),
             "cipher",
             "role",
         ).height(12),
@@ -122,7 +127,7 @@ def build() -> Dashboard:
             "CPU time per frame",
             "Of the minute before each point, over all nodes on the hop.",
             "s",
-            {"{{cipher}}": _per_frame("cpu", "cipher", "{}")},
+            {"{{cipher}}": _cpu_per_frame("cipher", "1m")},
         ).height(10),
     )
 
@@ -137,10 +142,10 @@ def _microseconds(seconds: str, step: float = 1) -> str:
     return f"round(1e6 * ({seconds}), {step})"
 
 
-def _per_frame(time: str, labels: str, window: str = "sum_over_time({}[$__range])") -> str:
+def _cpu_per_frame(labels: str, window: str = "$__range") -> str:
     spent, frames = (
-        f"sum by ({labels}) ({window.format(f'role_hop_cipher:cipherhop_{name}:rate1m{_CHOSEN}')})"
-        for name in (f"{time}_seconds", "frames")
+        f"sum by ({labels}) (sum_over_time(role_hop_cipher:cipherhop_{n}:irate{_CHOSEN}[{window}]))"
+        for n in ("cpu_seconds", "frames")
     )
     return f"{spent} / ({frames} > 0)"
 

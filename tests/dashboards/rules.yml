@@ -86,7 +86,7 @@ tests:
       - series: cipherhop_messages_received_total{role="gateway", hop="control", cipher="a"}
         values: 0+90x12
     promql_expr_test:
-      - expr: sum by (hop) (role_hop_cipher:cipherhop_frames:rate1m)
+      - expr: sum by (hop) (role_hop_cipher:cipherhop_frames:irate)
         eval_time: 2m
         exp_samples:
           - {labels: '{hop="publisher-gateway"}', value: 2}

@@ -52,16 +52,19 @@ class Project:
         for name in files.splitlines():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(ROOT / name, folder / name)
+        self.override()
+
+    def override(self, **services):
+        """Leaves out Grafana, whose image would have to be pulled."""
+        services["grafana"] = {"profiles": ["pulled"]}
+        (self.folder / "docker-compose.override.yml").write_text(json.dumps({"services": services}))
 
     def compose(self, *arguments, check=True, **settings):
         environment = os.environ | self.settings | settings
         return run(*compose_command(), *arguments, check=check, cwd=self.folder, env=environment)
 
     def up(self, check=True, **settings):
-        """Starts all that `docker compose up` would, but Grafana."""
-        services = self.compose("config", "--services", **settings).stdout.split()
-        services.remove("grafana")
-        return self.compose("up", "-d", *services, check=check, **settings)
+        return self.compose("up", "-d", check=check, **settings)
 
     def use(self, plan):
         """Writes the Compose file for a plan, as the manual says to."""

@@ -38,9 +38,13 @@ def test_an_existing_broker_carries_the_lab(lab):
         "[gateways.gateway]\n[devices.publisher]\n"
     )
     lab.use("site/plan.toml")
-    (lab.folder / "docker-compose.override.yml").write_text(
-        "services:\n  cluster:\n    image: $IMAGE\n    command: mosquitto -c /site/mosquitto.conf\n"
-        "    volumes: [./site:/site:ro]\n    networks: [field, backbone]\n"
+    lab.override(
+        cluster={
+            "image": "$IMAGE",
+            "command": "mosquitto -c /site/mosquitto.conf",
+            "volumes": ["./site:/site:ro"],
+            "networks": ["field", "backbone"],
+        }
     )
     assert lab.up(check=False).returncode
     assert "set MQTT_PASSWORD" in lab.log("setup")
