@@ -6,10 +6,6 @@
 /* The schedule has four bytes for each step: the input whitening, the rounds, the output's. */
 #define STEPS (ROUNDS + 2)
 
-#define ROTATE(x, r) ((uint8_t)((x) << (r) | (x) >> (8 - (r))))
-#define F0(x) (ROTATE(x, 1) ^ ROTATE(x, 2) ^ ROTATE(x, 7))
-#define F1(x) (ROTATE(x, 3) ^ ROTATE(x, 4) ^ ROTATE(x, 6))
-
 #if defined(__arm__) || defined(__aarch64__)
 /* ARM cannot rotate a byte, but shifts an operand for nothing. Bytes i and i + 4 go through the
  * same steps, so they share a word, each with a spare byte above it. */

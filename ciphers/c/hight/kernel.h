@@ -1,6 +1,6 @@
 /* HIGHT, byte-sliced: row i holds byte i of every block. */
 #ifdef CH_SIMD
-#include "../tables.h"
+#include "../simd/affine.h"
 #include "block.h"
 
 #define ROWS 8
@@ -21,10 +21,10 @@ static void expand_wide(void *schedule, const uint8_t *key) {
     }
 }
 
-#define F0_HIGH(n) F0((n) << 4)
-#define F1_HIGH(n) F1((n) << 4)
-#define f0_vector(x) by_nibbles((u8x16){CH_TABLE16(F0, 0)}, (u8x16){CH_TABLE16(F0_HIGH, 0)}, x)
-#define f1_vector(x) by_nibbles((u8x16){CH_TABLE16(F1, 0)}, (u8x16){CH_TABLE16(F1_HIGH, 0)}, x)
+/* The matrix that rotates a byte to the left. */
+#define ROTATION(r) (0x0102040810204080u >> 8 * r | 0x0102040810204080u << (64 - 8 * r))
+CH_AFFINE_MAP(f0_vector, ROTATION(1) ^ ROTATION(2) ^ ROTATION(7), 0)
+CH_AFFINE_MAP(f1_vector, ROTATION(3) ^ ROTATION(4) ^ ROTATION(6), 0)
 #define add_vector(a, b) ((a) + (b))
 #define subtract_vector(a, b) ((a) - (b))
 #define xor_vector(a, b) ((a) ^ (b))
@@ -52,7 +52,7 @@ CH_INLINE void decrypt_groups(const void *schedule, u8v x[][ROWS], int groups) {
 #include "../simd/sliced.h"
 
 CH_CIPHER(hight, CH_SIMD, .constant_time = true, .key_size = 16, .schedule_size = sizeof(keys),
-          .expand_key = expand_wide, SLICED_FIELDS(chain_blocks));
+          .expand_key = expand_wide, SLICED_FIELDS);
 
 CH_SIMD_END
 #endif

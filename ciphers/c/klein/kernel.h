@@ -18,6 +18,11 @@ static void expand_wide(void *schedule, const uint8_t *key, uint8_t size) {
         k->wide[i / ROWS][i % ROWS] = BYTE((k->serial + 1), i) * 0x01010101u;
 }
 
+/* low[x % 16] ^ high[x / 16] for each byte. */
+CH_INLINE u8v by_nibbles(u8x16 low, u8x16 high, u8v x) {
+    return ch_shuffle(ch_lanes(low), x & 15) ^ ch_shuffle(ch_lanes(high), x >> 4);
+}
+
 /* A multiple of S(x), in the field of AES. */
 #define LOW_1(n) S4(n)
 #define HIGH_1(n) ((uint8_t)(S4(n) << 4))
@@ -78,9 +83,9 @@ CH_INLINE void decrypt_groups(const void *schedule, u8v groups[][ROWS], int coun
 
 #include "../simd/sliced.h"
 
-KLEIN(64, CH_SIMD, expand_wide, .schedule_size = sizeof(keys), SLICED_FIELDS(chain_blocks));
-KLEIN(80, CH_SIMD, expand_wide, .schedule_size = sizeof(keys), SLICED_FIELDS(chain_blocks));
-KLEIN(96, CH_SIMD, expand_wide, .schedule_size = sizeof(keys), SLICED_FIELDS(chain_blocks));
+KLEIN(64, CH_SIMD, expand_wide, .schedule_size = sizeof(keys), SLICED_FIELDS);
+KLEIN(80, CH_SIMD, expand_wide, .schedule_size = sizeof(keys), SLICED_FIELDS);
+KLEIN(96, CH_SIMD, expand_wide, .schedule_size = sizeof(keys), SLICED_FIELDS);
 
 CH_SIMD_END
 #endif

@@ -17,10 +17,9 @@ typedef struct {
 
 #ifdef __x86_64__
 #include "nibbles.h"
-#define CHAIN chain_nibbles
+#define chain_sliced chain_nibbles
 #else
 #define keep_nibbles(k, round, block)
-#define CHAIN chain_blocks
 #endif
 
 /* Swaps one bit of the row's number with one of the bit's number in its byte. */
@@ -94,8 +93,8 @@ CH_INLINE void decrypt_groups(const void *schedule, u8v x[][ROWS], int groups) {
 
 #include "../simd/sliced.h"
 
-PRESENT(80, CH_SIMD, keep_all, .schedule_size = sizeof(keys), SLICED_FIELDS(CHAIN));
-PRESENT(128, CH_SIMD, keep_all, .schedule_size = sizeof(keys), SLICED_FIELDS(CHAIN));
+PRESENT(80, CH_SIMD, keep_all, .schedule_size = sizeof(keys), SLICED_FIELDS);
+PRESENT(128, CH_SIMD, keep_all, .schedule_size = sizeof(keys), SLICED_FIELDS);
 
 CH_SIMD_END
 #endif

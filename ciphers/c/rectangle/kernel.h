@@ -32,8 +32,8 @@ CH_INLINE void decrypt_groups(const void *schedule, u8v x[][ROWS], int groups) {
 
 #include "../simd/sliced.h"
 
-RECTANGLE(80, CH_SIMD, SLICED_FIELDS(chain_blocks));
-RECTANGLE(128, CH_SIMD, SLICED_FIELDS(chain_blocks));
+RECTANGLE(80, CH_SIMD, SLICED_FIELDS);
+RECTANGLE(128, CH_SIMD, SLICED_FIELDS);
 
 CH_SIMD_END
 #endif

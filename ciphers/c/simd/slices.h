@@ -11,8 +11,3 @@
 CH_INLINE u8v spread(uint32_t key) {
     return (u8v)((u32v){0} + key);
 }
-
-/* low[x % 16] ^ high[x / 16] for each byte. */
-CH_INLINE u8v by_nibbles(u8x16 low, u8x16 high, u8v x) {
-    return ch_shuffle(ch_lanes(low), x & 15) ^ ch_shuffle(ch_lanes(high), x >> 4);
-}
