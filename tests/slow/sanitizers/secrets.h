@@ -22,6 +22,9 @@
 #define _mm512_gf2p8affine_epi64_epi8 _mm_gf2p8affine_epi64_epi8
 #define _mm512_gf2p8affineinv_epi64_epi8 _mm_gf2p8affine_epi64_epi8
 #endif
+/* It also reports any secret given to assembly. On x86 ours is all empty: hints to the compiler. */
+#include <stdio.h>
+#define __asm__(...)
 
 #else
 #define CLASSIFY(address, size)
