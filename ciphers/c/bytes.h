@@ -71,6 +71,13 @@ CH_INLINE void ch_xor(uint8_t *out, const uint8_t *a, const uint8_t *b, size_t s
     for (; size - i >= 8; i += 8)
         ch_store64_le(out + i, ch_load64_le(a + i) ^ ch_load64_le(b + i));
 #endif
+#if __STDC_HOSTED__ && !CH_64_BIT
+    for (; size >= 16; size -= 16, out += 16, a += 16, b += 16) {
+        CH_UNROLL(4)
+        for (int j = 0; j < 16; j += 4)
+            ch_store32_le(out + j, ch_load32_le(a + j) ^ ch_load32_le(b + j));
+    }
+#endif
 #if __SIZEOF_INT__ >= 4
     for (; size - i >= 4; i += 4)
         ch_store32_le(out + i, ch_load32_le(a + i) ^ ch_load32_le(b + i));

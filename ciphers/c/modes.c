@@ -16,21 +16,30 @@ static void increment(uint8_t *number, size_t size) {
 }
 
 #if CH_HOSTED
+/* Only the first `words` of the counter are copied: with `low`, they cover a block of `n` bytes. */
+CH_INLINE size_t write_counters(uint8_t *to, const uint8_t *counter, int words, uint32_t low,
+                                size_t n, size_t size) {
+    uint32_t high[3], next = low;
+    ch_copy(high, counter, sizeof high);
+    for (const uint8_t *end = to + size; to < end; to += n) {
+        CH_UNROLL(3) for (int i = 0; i < words; i++) ch_store32_le(to + 4 * i, high[i]);
+        ch_store32_be(to + n - 4, next++);
+    }
+    return next - low;
+}
+
 static void ctr_by_blocks(const ch_cipher *cipher, const void *schedule, const uint8_t *counter,
                           uint8_t *out, const uint8_t *in, size_t size) {
-    size_t n = cipher->block_size;
-    uint8_t stream[STREAM_SIZE + CH_MAX_BLOCK];
+    size_t n = cipher->block_size, most = STREAM_SIZE / n * n;
+    uint8_t stream[STREAM_SIZE + 4]; /* three words overrun a block of 9 to 11 bytes */
     uint32_t low = ch_load32_be(counter + n - 4);
-    while (size) {
-        size_t made = 0, blocks = 0;
-        for (; made < size && made + n <= STREAM_SIZE; made += n, blocks++) {
-            ch_copy(stream + made, counter, CH_MAX_BLOCK);
-            ch_store32_be(stream + made + n - 4, low++);
-        }
+    for (size_t step; size; in += step, out += step, size -= step) {
+        step = size < most ? size : most;
+        size_t blocks = n <= 8 ? write_counters(stream, counter, 1, low, n, step)
+                               : write_counters(stream, counter, 3, low, n, step);
         cipher->encrypt(schedule, stream, stream, blocks);
-        made = made < size ? made : size;
-        ch_xor(out, in, stream, made);
-        in += made, out += made, size -= made;
+        ch_xor(out, in, stream, step);
+        low += blocks;
     }
 }
 

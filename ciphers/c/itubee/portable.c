@@ -1,4 +1,5 @@
 /* ITUbee (Karakoç, Demirci and Harmancı, LightSec 2013). Its five-byte halves stay in registers. */
+#define CH_SIDE_BY_SIDE (CH_64_BIT ? 3 : 1)
 #include "../aes/sbox.h"
 #include "../blockwise.h"
 #include "rounds.h"
@@ -30,20 +31,21 @@ CH_INLINE void feistel(const byte *x, byte *y, CH_KEYS uint8_t *k, uint8_t const
     EACH_BYTE(LAST);
 }
 
-CH_INLINE void run(bool decrypting, CH_KEYS uint8_t *key, uint8_t *out, const uint8_t *in) {
+CH_INLINE void run(bool decrypting, CH_KEYS uint8_t *key, uint8_t *out, const uint8_t *in,
+                   int lanes) {
     CH_KEYS uint8_t *left = key + (decrypting ? 5 : 0), *right = key + (decrypting ? 0 : 5);
-    byte x[5], y[5];
-#define LOAD(i) x[i] = in[i] ^ left[i], y[i] = in[5 + i] ^ right[i]
-#define STORE(i) out[i] = y[i] ^ right[i], out[5 + i] = x[i] ^ left[i]
-    EACH_BYTE(LOAD);
+    byte x[CH_LANES][5], y[CH_LANES][5];
+#define LOAD(i) x[b][i] = in[10 * b + i] ^ left[i], y[b][i] = in[10 * b + 5 + i] ^ right[i]
+#define STORE(i) out[10 * b + i] = y[b][i] ^ right[i], out[10 * b + 5 + i] = x[b][i] ^ left[i]
+    CH_EACH_LANE(b, EACH_BYTE(LOAD));
     for (uint8_t round = 0; round < 20; round += 2) {
-        feistel(x, y, right, CONSTANT(decrypting, round));
-        feistel(y, x, left, CONSTANT(decrypting, round + 1));
+        CH_EACH_LANE(b, feistel(x[b], y[b], right, CONSTANT(decrypting, round)));
+        CH_EACH_LANE(b, feistel(y[b], x[b], left, CONSTANT(decrypting, round + 1)));
     }
-    EACH_BYTE(STORE);
+    CH_EACH_LANE(b, EACH_BYTE(STORE));
 }
 
 #define set_key(schedule, key, none) copy_key(schedule, key)
-#define encrypt_block(key, out, in, none) run(false, key, out, in)
-#define decrypt_block(key, out, in, none) run(true, key, out, in)
+#define encrypt_block(key, out, in, lanes, none) run(false, key, out, in, lanes)
+#define decrypt_block(key, out, in, lanes, none) run(true, key, out, in, lanes)
 CH_BLOCKWISE(itubee, 10, (), .key_size = 10, .schedule_size = 10, .table_size = sizeof SBOX);
