@@ -200,7 +200,7 @@ services:
       GF_SECURITY_ADMIN_PASSWORD__FILE: /run/cipherhop/password
       GF_ANALYTICS_REPORTING_ENABLED: "false"
     healthcheck:
-      test: [CMD, wget, -qO-, "http://127.0.0.1:3000/api/health"]
+      test: [CMD, curl, -fsS, "http://127.0.0.1:3000/api/health"]
       interval: 10s
       start_period: 60s
     networks: [monitoring]

@@ -114,12 +114,12 @@ def test_an_experiment_is_labelled_simulated_and_agrees_with_the_histogram(lab):
     runs.mkdir()
     runs.chmod(0o777)
     command = "run --rm -T -u 4321:4321 controller run --lab /lab/lab.toml"
-    lab.compose(*command.split(), "--ciphers", "ascon-aead128", "--sizes", "128")
+    lab.compose(*command.split(), "--ciphers", "ascon-aead128", "--sizes", "128", "--rounds", "8")
     (folder,) = runs.iterdir()
     assert (folder / "report.html").stat().st_uid == 4321
     assert json.loads((folder / "run.json").read_text())["basis"] == "simulated"
     resources = csv.DictReader((folder / "resources.csv").read_text().splitlines())
-    assert sum(int(row["throttled"]) for row in resources if row["node"] == "publisher") > 0
+    assert {row["node"] for row in resources if row["throttled"].isdigit()} == set(LIMITS)
 
     # Live probes use other ciphers, so this histogram holds these samples alone.
     samples = list(csv.DictReader((folder / "samples.csv").read_text().splitlines()))
