@@ -1,0 +1,35 @@
+# Removes the services, keys and code. Data stays, unless: -e cipherhop_purge=true
+- name: Remove cipherhop
+  hosts: all
+  gather_facts: false
+  become: true
+  tasks:
+    - name: Remove the services
+      ansible.builtin.import_role:
+        name: service
+        tasks_from: remove
+
+    - name: Remove the code
+      ansible.builtin.file:
+        path: "{{ item }}"
+        state: absent
+      loop: [/etc/cipherhop, /opt/cipherhop, /var/cache/cipherhop, /usr/local/bin/cipherhop]
+
+    - name: Remove the dashboards
+      ansible.builtin.import_role:
+        name: monitoring
+        tasks_from: remove
+
+    - name: Delete the data
+      when: cipherhop_purge | default(false) | bool
+      block:
+        - name: Delete the outboxes, the store and the metrics
+          ansible.builtin.file:
+            path: /var/lib/cipherhop
+            state: absent
+
+        - name: Delete the users who owned them
+          ansible.builtin.user:
+            name: cipherhop-{{ item }}
+            state: absent
+          loop: "{{ service_names }}"

@@ -1,0 +1,12 @@
+- name: Install Mosquitto
+  ansible.builtin.import_role:
+    name: packages
+  vars:
+    packages_names: "{{ broker_packages }}"
+    packages_server: mosquitto
+
+- name: Run the broker node
+  ansible.builtin.import_role:
+    name: node
+  vars:
+    node_kind: broker

@@ -1,0 +1,26 @@
+cipherhop_checkout: "{{ playbook_dir | dirname }}"
+cipherhop_command: ["{{ ansible_playbook_python }}", -P, -m, cipherhop.cli]
+cipherhop_inventory_folder: "{{ ansible_inventory_sources | first | dirname }}"
+cipherhop_lab_folder: "{{ [cipherhop_inventory_folder, cipherhop_folder | expanduser] | path_join }}"
+cipherhop_lab_file: "{{ cipherhop_lab_folder }}/lab.toml"
+
+cipherhop_service_of_group:
+  brokers: broker
+  fog: fog
+  gateways: gateway
+  publishers: publisher
+  monitoring: prometheus
+cipherhop_services: "{{ group_names | intersect(cipherhop_service_of_group) | map('extract', cipherhop_service_of_group) }}"
+cipherhop_external_brokers: >-
+  {{ cipherhop_settings.brokers | default({}) | dict2items
+     | selectattr('value.external', 'defined') | selectattr('value.external') | map(attribute='key') }}
+
+# What a host needs of the checkout.
+cipherhop_packed: [LICENSE, README.md, pyproject.toml, setup.py, broker, ciphers, cli, core, dashboards, experiments, fog, gateway, publisher]
+
+cipherhop_export: runuser -u cipherhop-fog -- /usr/local/bin/cipherhop export --state /var/lib/cipherhop
+cipherhop_results:
+  log.txt.gz: journalctl --unit 'cipherhop-*' --output short-iso
+cipherhop_fog_results:
+  readings.csv.gz: "{{ cipherhop_export }} --flags"
+  hours.csv.gz: "{{ cipherhop_export }} --hours"

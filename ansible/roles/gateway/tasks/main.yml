@@ -1,0 +1,5 @@
+- name: Run the gateway node
+  ansible.builtin.import_role:
+    name: node
+  vars:
+    node_kind: gateway

@@ -1,0 +1,34 @@
+- name: Install Prometheus
+  ansible.builtin.import_role:
+    name: packages
+  vars:
+    packages_names: "{{ monitoring_packages }}"
+    packages_server: prometheus
+
+- name: Run Prometheus as a service
+  ansible.builtin.import_role:
+    name: service
+  vars:
+    service_name: prometheus
+    service_command: >-
+      /usr/bin/prometheus --config.file=/etc/cipherhop/prometheus/prometheus.yml
+      --web.listen-address={{ cipherhop_prometheus_listen }}
+      --storage.tsdb.path=/var/lib/cipherhop/prometheus
+      --storage.tsdb.retention.time=15d --storage.tsdb.retention.size=2GB
+    service_files:
+      - {src: "{{ monitoring_dashboards }}/prometheus.yml", dest: prometheus.yml}
+      - {src: "{{ monitoring_dashboards }}/rules.yml", dest: rules.yml}
+      - {content: "{{ cipherhop_targets.stdout }}", dest: targets.json}
+    service_read_at_start: "{{ query('file', monitoring_dashboards ~ '/prometheus.yml', monitoring_dashboards ~ '/rules.yml') }}"
+
+- name: Wait for Prometheus
+  ansible.builtin.uri:
+    url: "{{ monitoring_prometheus_url }}/-/ready"
+    use_proxy: false
+  register: monitoring_ready
+  until: monitoring_ready is succeeded
+  retries: "{{ cipherhop_wait_seconds | int // 2 }}"
+  delay: 2
+
+- name: Set up Grafana
+  ansible.builtin.import_tasks: grafana.yml

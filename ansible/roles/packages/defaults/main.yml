@@ -1,0 +1,3 @@
+packages_names: []
+# A server among them that cipherhop runs under a unit of its own.
+packages_server: ""

@@ -1,0 +1,1 @@
+service_names: [broker, fog, gateway, publisher, prometheus]

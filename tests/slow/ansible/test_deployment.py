@@ -1,0 +1,289 @@
+"""One lab's life on three hosts, from the first playbook to the last. The tests run in order."""
+
+import csv
+import gzip
+import io
+import json
+import re
+import shlex
+import shutil
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import yaml
+
+from cipherhop.broker import accounts, certificates, mosquitto
+from cipherhop.core import children
+from cipherhop.core.labfile import LabFile
+from support.hosts import CONTROLLER_ADDRESS, run
+from support.lab import COMMAND, counting_file, until
+from support.playbooks import CHECKOUT, Play, inventory
+
+THERMOMETER = """
+mount -t tmpfs -o mode=755 tmpfs /sys/class/thermal
+mkdir /sys/class/thermal/thermal_zone0
+echo 41500 >/sys/class/thermal/thermal_zone0/temp
+"""
+PROCESSES = "systemctl show --property Id,MainPID,SubState 'cipherhop-*' | sort"
+
+
+class Deployment:
+    """zero-1 counts without end, zero-2 replays a short file, and pi4 reads a thermometer."""
+
+    def __init__(self, network, folder):
+        self.network, self.hosts, self.folder = network, network.hosts, folder
+        self.checkout = folder / "checkout"
+        ignored = shutil.ignore_patterns(".*", "build", "lab.toml", "runs", "tests")
+        shutil.copytree(CHECKOUT, self.checkout, ignore=ignored)
+        self.counting = counting_file(folder / "counting.csv", 100_000)
+        self.short = counting_file(folder / "short one.csv", 50)
+        self.variables = {name: {"ansible_host": host.address} for name, host in self.hosts.items()}
+        self.variables["zero-1"] |= {"cipherhop_replay": "counting.csv"}
+        self.variables["zero-1"] |= {"cipherhop_source": {"rate": 20}}
+        self.variables["zero-2"] |= {"cipherhop_replay": "short one.csv"}
+        self.variables["pi4"] |= {"cipherhop_source": {"source": "thermal"}}
+        self.settings = {"pipeline": {"ciphers": ["ascon-aead128", "speck", "aes-128-gcm"]}}
+        self.groups = {"publishers": "zero-1 zero-2 pi4", "gateways": "zero-2"}
+        self.groups |= dict.fromkeys(["brokers", "fog", "monitoring"], "pi4")
+        self.lab_folder = folder / "pis.lab"
+
+    def play(self, playbook, *arguments):
+        """Runs a playbook, which must succeed and show no secret, however much it says."""
+        shared = {"ansible_user": "pi", "cipherhop_settings": self.settings}
+        file = self.folder / "pis.yml"
+        file.write_text(yaml.safe_dump(inventory(self.variables, shared, **self.groups)))
+        done = Play(
+            playbook,
+            file,
+            *("-vvv", "--diff", "--skip-tags", "grafana_install", *arguments),
+            checkout=self.checkout,
+            inside=self.network.inside,
+            ANSIBLE_SSH_COMMON_ARGS=shlex.join(self.network.ssh_options),
+            ANSIBLE_SSH_CONTROL_PATH_DIR=str(self.network.folder),
+        )
+        assert done.succeeded, done.output[-8000:]
+        assert not [name for name, secret in self.secrets().items() if secret in done.output]
+        return done
+
+    @property
+    def lab(self):
+        return LabFile(self.lab_folder / "lab.toml").load()
+
+    def secrets(self):
+        found = {("grafana", "password"): (self.lab_folder / "grafana-password").read_text()}
+        lab = self.lab
+        for name, member in (lab.members | lab.brokers).items():
+            for setting in ("password", "key", "control_key", "private_key"):
+                found[name, setting] = getattr(member, setting, "")
+        # Of a PEM key, a line: quoting may change how its line ends are written.
+        lines = {name: text.splitlines() for name, text in found.items() if text}
+        return {name: each[len(each) // 2] for name, each in lines.items()}
+
+    def cipherhop(self, *arguments):
+        lab = ["--lab", self.lab_folder / "lab.toml"]
+        return run(*self.network.inside, *COMMAND, *arguments, *lab, cwd=self.folder)
+
+    def stored(self, device):
+        text = self.hosts["pi4"].shell(
+            "runuser -u cipherhop-fog -- cipherhop export --state /var/lib/cipherhop"
+        )
+        return values(text, device)
+
+    def assert_flowing_with_nothing_lost(self):
+        before = len(self.stored("zero-1"))
+        stored = until(lambda: len(now := self.stored("zero-1")) > before + 40 and now, 120)
+        assert stored == self.counting[: len(stored)]
+
+    def prometheus(self, query, label):
+        answer = self.hosts["pi4"].shell(
+            f"curl -sf 127.0.0.1:9090/api/v1/query --data-urlencode {shlex.quote('query=' + query)}"
+        )
+        return {series["metric"][label] for series in json.loads(answer)["data"]["result"]}
+
+
+def values(export, device):
+    rows = csv.DictReader(io.StringIO(export))
+    return [float(row["value"]) for row in rows if row["device"] == device]
+
+
+@pytest.fixture(scope="module")
+def pis(network, tmp_path_factory):
+    deployment = Deployment(network, tmp_path_factory.mktemp("controller"))
+    network.hosts["pi4"].shell(THERMOMETER)
+    deployment.play("site.yml")
+    return deployment
+
+
+def test_readings_arrive_from_files_and_from_a_sensor(pis):
+    pis.assert_flowing_with_nothing_lost()
+    until(lambda: pis.stored("zero-2") == pis.short)
+    assert set(until(lambda: pis.stored("pi4"))) == {41.5}
+
+
+def test_prometheus_sees_every_node_and_hop(pis):
+    running = set(pis.lab.nodes) - {"zero-2"}
+    until(lambda: pis.prometheus("cipherhop_connected == 1", "node") == running)
+    hops = {"publisher-gateway", "gateway-fog", "end-to-end"}
+    until(lambda: pis.prometheus("cipherhop_round_trip_seconds_count > 0", "hop") == hops)
+    until(lambda: pis.prometheus("role_hop_cipher:cipherhop_frames:rate1m", "hop") == hops)
+
+
+def test_grafana_would_find_its_dashboards_and_password(pis):
+    host = pis.hosts["pi4"]
+    dashboards = {file.name for file in CHECKOUT.glob("dashboards/grafana/json/*.json")}
+    assert set(host.shell("runuser -u nobody -- ls /etc/grafana/cipherhop").split()) == dashboards
+    assert host.succeeds("test -s /etc/grafana/provisioning/datasources/cipherhop.yml")
+    assert host.succeeds("test -s /etc/grafana/provisioning/dashboards/cipherhop.yml")
+    password = pis.secrets()["grafana", "password"]
+    assert f"ADMIN_PASSWORD={password}\n" in host.shell("cat /etc/cipherhop/grafana.env")
+
+
+def test_each_host_holds_only_its_own_secrets(pis):
+    def held(name):
+        files = "find /etc/cipherhop /home /root -type f"
+        text = pis.hosts[name].shell(f"{files} -exec cat {{}} + | tr -cd '[:print:]'")
+        return {owner for owner, secret in pis.secrets().items() if secret in text}
+
+    def own(*members):
+        return {(m, setting) for m in members for setting in ("password", "key", "control_key")}
+
+    assert held("zero-1") == own("zero-1")
+    assert held("zero-2") == own("zero-2", "zero-2-gateway") | {("zero-1", "key"), ("pi4", "key")}
+    assert not held("pi4") & (own("zero-1", "zero-2") | {("controller", "password")})
+    readable = "runuser -u {} -- find /etc/cipherhop /var/lib/cipherhop -type f -readable || true"
+    assert pis.hosts["pi4"].shell(readable.format("nobody")) == ""
+    files = pis.hosts["pi4"].shell(readable.format("cipherhop-fog")).split()
+    assert files and all("/fog/" in file for file in files)
+
+
+def test_services_are_confined_and_light(pis):
+    host = pis.hosts["pi4"]
+    for service in ("broker", "fog", "publisher", "prometheus"):
+        pid = host.shell(f"systemctl show --property MainPID --value cipherhop-{service}")
+        assert host.shell(f"stat -c %U /proc/{pid}") == f"cipherhop-{service}"
+        assert re.search(r"CapBnd:\s0+\n.*Seccomp:\s2", host.shell(f"cat /proc/{pid}/status"), re.S)
+        assert not host.succeeds(f"nsenter --mount --target {pid} touch /etc/written")
+    for debians in ("mosquitto", "prometheus"):
+        assert not host.succeeds(f"systemctl is-active {debians} || systemctl is-enabled {debians}")
+    python = "/opt/cipherhop/venv/bin/python"
+    assert pis.hosts["zero-1"].succeeds(f"{python} -c 'import cipherhop.ciphers'")
+    assert not pis.hosts["zero-1"].succeeds(f"{python} -c 'import numpy'")
+
+
+def test_the_controller_runs_an_experiment(pis):
+    options = ["--sizes", "128", "--messages", "40", "--collect", "nmon", "--device", "zero-1"]
+    pis.cipherhop("run", "--ciphers", "aes,hight,chacha20-poly1305", *options, "--out", "run")
+    rows = list(csv.DictReader((pis.folder / "run/summary.csv").open()))
+    assert len(rows) == 9 and all(row["verified"] == "40" for row in rows)
+    assert len(list(pis.folder.glob("run/collected/*/host.nmon"))) == 3
+    assert (pis.folder / "run/report.html").exists()
+
+
+def test_killed_nodes_come_back(pis):
+    for name, service in (("zero-1", "publisher"), ("zero-2", "gateway"), ("pi4", "broker")):
+        pis.hosts[name].shell(f"systemctl kill --signal KILL cipherhop-{service}")
+    pis.assert_flowing_with_nothing_lost()
+
+
+def test_a_reboot_loses_nothing(pis):
+    # The publisher goes down with a backlog, as the broker and the store are away.
+    pis.hosts["pi4"].power_off()
+    backlog = "curl -s localhost:9403 | grep '^cipherhop_backlog_readings.* [0-9]\\{3,\\}'"
+    until(lambda: pis.hosts["zero-1"].succeeds(backlog))
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda host: host.reboot(), pis.hosts.values()))
+    pis.hosts["pi4"].shell(THERMOMETER)
+    pis.assert_flowing_with_nothing_lost()
+    assert pis.stored("zero-2") == pis.short
+    until(lambda: "pi4" in pis.prometheus("cipherhop_connected == 1", "node"))
+
+
+def test_a_second_run_changes_nothing(pis):
+    until(lambda: "exited" in pis.hosts["zero-2"].shell(PROCESSES))
+    before = [host.shell(PROCESSES) for host in pis.hosts.values()]
+    totals = pis.play("site.yml").totals
+    assert totals["ok"] > 50 and totals["changed"] == 0
+    assert [host.shell(PROCESSES) for host in pis.hosts.values()] == before
+
+
+def test_an_upgrade_and_a_move_to_a_second_gateway_and_broker_keep_everything(pis):
+    project = pis.checkout / "pyproject.toml"
+    project.write_text(re.sub(r'(?m)^version = ".*"', 'version = "99.0"', project.read_text()))
+    pis.groups |= {"publishers": "zero-1 pi4", "gateways": "zero-2 pi4", "brokers": "zero-2 pi4"}
+    pis.variables["zero-1"]["cipherhop_gateway"] = "pi4"
+    pis.variables["pi4"]["cipherhop_gateway"] = "zero-2"
+    before = pis.secrets()
+    pis.play("site.yml")
+
+    assert [pis.lab.home(name) for name in ("zero-1", "pi4")] == ["pi4-broker", "zero-2-broker"]
+    assert {member for (member, _), _ in before.items() - pis.secrets().items()} == {"zero-2"}
+    pis.assert_flowing_with_nothing_lost()
+    count = len(pis.stored("pi4"))
+    until(lambda: len(pis.stored("pi4")) > count)
+    assert pis.cipherhop("doctor").count("runs cipherhop 99.0") == len(pis.lab.nodes) == 7
+    until(lambda: pis.prometheus("up == 1", "node") == set(pis.lab.nodes))
+    assert not pis.hosts["zero-2"].succeeds("test -e /etc/cipherhop/publisher")
+    assert pis.stored("zero-2") == pis.short
+
+
+def test_new_keys_reach_every_node(pis):
+    before = pis.secrets()
+    pis.play("rekey.yml")
+    assert [name for name, _ in before.items() & pis.secrets().items()] == [("grafana", "password")]
+    pis.assert_flowing_with_nothing_lost()
+    pis.cipherhop("doctor")
+
+
+@pytest.fixture
+def cluster(pis):
+    """A broker of the user's own, with one account, beside the controller."""
+    files = certificates.issue(CONTROLLER_ADDRESS)
+    password = "a password of the site's"
+    files["passwords"] = f"site:{accounts.password_hash(password)}\n"
+    files["conf"] = (
+        f"user root\nlistener 8883\npassword_file {pis.folder}/passwords\n"
+        f"certfile {pis.folder}/certificate\nkeyfile {pis.folder}/private_key\n"
+    )
+    for name, text in files.items():
+        (pis.folder / name).write_text(text)
+    command = [*pis.network.inside, mosquitto.executable(), "-c", str(pis.folder / "conf")]
+    broker = children.spawn(command, subprocess.DEVNULL)
+    account = {"username": "site", "password": password, "ca": files["ca"]}
+    yield {"external": True, "host": CONTROLLER_ADDRESS, "tls_port": 8883} | account
+    children.stop([broker])
+
+
+def test_the_fleet_moves_to_an_existing_cluster(pis, cluster):
+    pis.settings["brokers"] = {"cluster": cluster}
+    del pis.groups["brokers"]
+    pis.play("site.yml")
+    for host in pis.hosts.values():
+        assert not host.succeeds("grep -x mosquitto /proc/*/comm")
+    pis.assert_flowing_with_nothing_lost()
+
+
+def test_results_are_fetched(pis):
+    before = pis.stored("zero-1")
+    pis.play("fetch.yml")
+
+    def fetched(path):
+        return gzip.decompress((pis.lab_folder / "results" / path).read_bytes()).decode()
+
+    assert values(fetched("pi4/readings.csv.gz"), "zero-1")[: len(before)] == before
+    assert "zero-1" in fetched("pi4/hours.csv.gz")
+    assert "cipherhop-publisher" in fetched("zero-1/log.txt.gz")
+
+
+def test_removal_keeps_the_data_unless_asked(pis):
+    left = "find /etc /opt /usr/local /var/cache /var/lib -name '*cipherhop*' -prune"
+    pis.play("remove.yml")
+    for host in pis.hosts.values():
+        assert host.shell(left) == "/var/lib/cipherhop"
+        assert not host.succeeds("stat -c %U /proc/[0-9]* 2>&1 | grep cipherhop-")
+    assert pis.hosts["pi4"].succeeds("test -s /var/lib/cipherhop/fog/store.sqlite")
+
+    pis.play("remove.yml", "--limit", "zero-1", "-e", "cipherhop_purge=true")
+    assert pis.hosts["zero-1"].shell(left) == ""
+    assert not pis.hosts["zero-1"].succeeds("id cipherhop-publisher")
+    assert pis.hosts["zero-2"].shell(left) == "/var/lib/cipherhop"
