@@ -44,6 +44,7 @@ CH_INLINE void run(CH_KEYS uint32_t *k, uint8_t *out, const uint8_t *in, uint8_t
 #define EACH_COLUMN CH_UNROLL(4) for (int i = 0; i < 4; i++)
 #define SHIFTED x[i], x[(i + shift) % 4], x[(i + 2) % 4], x[(i + 3 * shift) % 4]
     uint32_t x[4], next[4];
+    table = CH_PINNED(table);
     EACH_COLUMN x[i] = ch_load32_le(in + 4 * i) ^ k[i];
     for (k += 4; --rounds; k += 4) {
         EACH_COLUMN {

@@ -3,15 +3,13 @@
 #include "../simd/affine.h"
 #include "schedule.h"
 
-/* s1(x) = output1(1 / (input1(x) + INPUT_CONSTANT)), and likewise for the others. */
+#define INPUT1 0xff38108aa65cc0bc
+#define INPUT4 0xff1c0845532e605e
 #define INPUT_CONSTANT 0x08
-CH_AFFINE_MAP(input1, 0xff38108aa65cc0bc, 0)
-CH_AFFINE_MAP(input4, 0xff1c0845532e605e, 0)
-CH_AFFINE_MAP(offset_input1, 0xff38108aa65cc0bc, INPUT_CONSTANT)
-CH_AFFINE_MAP(offset_input4, 0xff1c0845532e605e, INPUT_CONSTANT)
-CH_INVERSE_MAP(output1, 0xeb36241e33d3b1b7, 0x6e)
-CH_INVERSE_MAP(output2, 0xb7eb36241e33d3b1, 0xdc)
-CH_INVERSE_MAP(output3, 0x36241e33d3b1b7eb, 0x37)
+CH_SBOX(s1, INPUT1, INPUT_CONSTANT, 0xeb36241e33d3b1b7, 0x6e)
+CH_SBOX(s2, INPUT1, INPUT_CONSTANT, 0xb7eb36241e33d3b1, 0xdc)
+CH_SBOX(s3, INPUT1, INPUT_CONSTANT, 0x36241e33d3b1b7eb, 0x37)
+CH_SBOX(s4, INPUT4, INPUT_CONSTANT, 0xeb36241e33d3b1b7, 0x6e)
 
 typedef struct {
     uint32_t subkeys[SUBKEYS(32)][2];
@@ -29,7 +27,27 @@ CH_INLINE path path_of(const schedule *s, bool decrypting) {
     return decrypting ? (path){end, 0, end - 1, -1} : (path){0, end, 2, 1};
 }
 
+#ifdef __x86_64__
 #include "serial.h"
+#else
+/* A Pi's vector units are narrow, and the portable tables are much quicker for a few blocks. */
+#include "../simd/tails.h"
+extern const ch_cipher ch_camellia_128_portable, ch_camellia_192_portable, ch_camellia_256_portable;
+
+#define FEW_BLOCKS (CH_AES ? 5 : CH_64_BIT ? 11 : 14)
+#define PORTABLE(s)                                                                                \
+    (((const schedule *)s)->stages == STAGES(16) ? &ch_camellia_128_portable                       \
+                                                 : &ch_camellia_256_portable)
+#define run_few(job, s, ...)                                                                       \
+    ch_leave_tail(PORTABLE(s), 16, 16 * CH_WIDTH, FEW_BLOCKS, job, s, __VA_ARGS__)
+
+static void chain_blocks(const void *s, uint8_t *state, const uint8_t *in, size_t blocks) {
+    ch_chain_by(PORTABLE(s), 16, s, state, in, blocks);
+}
+
+#define EXPAND(s, key, bits) ch_camellia_##bits##_portable.expand_key(s, key)
+#define SERIAL_FIELDS .table_size = 4096
+#endif
 
 #define EACH(i, count) CH_UNROLL(16) for (int i = 0; i < count; i++)
 
@@ -42,8 +60,10 @@ CH_INLINE void feistel(const u8v *l, u8v *r, const uint32_t *k) {
     u8v t[8];
     EACH(i, 8) {
         u8v x = l[i] ^ key_byte(k, i);
-        x = i == 3 || i == 6 ? offset_input4(x) : offset_input1(x);
-        t[i] = i == 1 || i == 4 ? output2(x) : i == 2 || i == 5 ? output3(x) : output1(x);
+        t[i] = i == 1 || i == 4   ? s2(x)
+               : i == 2 || i == 5 ? s3(x)
+               : i == 3 || i == 6 ? s4(x)
+                                  : s1(x);
     }
     EACH(i, 4) t[i] ^= t[4 + (i + 1) % 4];
     EACH(i, 4) t[4 + i] ^= t[(i + 2) % 4];
@@ -64,7 +84,7 @@ CH_INLINE void sliced_or(u8v *x, const uint32_t *k) {
 
 /* A round is a long chain of steps, so the rounds of several groups of blocks take turns. */
 #define GROUP_SIZE (16 * CH_WIDTH)
-#define MOST_GROUPS (CH_WIDTH == 64 ? 1 : 4)
+#define MOST_GROUPS (CH_WIDTH == 64 || !CH_AES ? 1 : 4)
 #define EACH_GROUP CH_UNROLL(1) for (int g = 0; g < (MOST_GROUPS == 1 ? 1 : groups); g++)
 
 CH_INLINE u8v whitening(const uint32_t *subkeys) {
@@ -105,10 +125,7 @@ __attribute__((noinline)) static void run_groups(ch_job job, const schedule *s,
 
 __attribute__((noinline)) static void run(ch_job job, const schedule *s, const uint8_t *counter,
                                           uint8_t *out, const uint8_t *in, size_t size) {
-    if (job != CH_CTR && size == 16) {
-        store_block(out, run_block(s, job == CH_DECRYPT, add_block((halves){0}, in)));
-        return;
-    }
+    size = run_few(job, s, counter, out, in, size);
     enum { STRIDE = MOST_GROUPS * GROUP_SIZE };
     ch_counters counters = job == CH_CTR ? ch_count_from(counter, 16) : (ch_counters){0};
     for (; size >= STRIDE; size -= STRIDE, in += STRIDE, out += STRIDE)
@@ -118,20 +135,14 @@ __attribute__((noinline)) static void run(ch_job job, const schedule *s, const u
 }
 CH_JOBS(_blocks, run, 16)
 
-static void add_images(schedule *s, int stages) {
-    s->stages = stages;
-    for (int i = 2; i < 8 * stages; i++)
-        s->images[i] = ((u64x2)round_key(s->subkeys[i]))[0];
-}
-
 #define CAMELLIA(bits)                                                                             \
     static void expand##bits(void *s, const uint8_t *key) {                                        \
-        expand_subkeys(s, key, bits / 8, two_rounds);                                              \
-        add_images(s, STAGES(bits / 8));                                                           \
+        ((schedule *)s)->stages = STAGES(bits / 8);                                                \
+        EXPAND(s, key, bits);                                                                      \
     }                                                                                              \
-    CH_CIPHER(camellia_##bits, CH_SIMD, CH_JOB_FIELDS(_blocks), .ctr = ctr_blocks,                 \
-              .constant_time = true, .key_size = bits / 8, .block_size = 16,                       \
-              .schedule_size = sizeof(schedule), .expand_key = expand##bits)
+    CH_CIPHER(camellia_##bits, CH_SIMD, CH_JOB_FIELDS(_blocks), .ctr = ctr_blocks, SERIAL_FIELDS,  \
+              .key_size = bits / 8, .block_size = 16, .schedule_size = sizeof(schedule),           \
+              .expand_key = expand##bits)
 CAMELLIA(128);
 CAMELLIA(192);
 CAMELLIA(256);

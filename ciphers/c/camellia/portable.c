@@ -19,7 +19,7 @@ static CH_ROM uint32_t SP[4][256] = {
 
 /* The bytes that go through s1, s2, s3 and s4, each spread over three of four bytes. */
 CH_INLINE uint32_t spread(unsigned a, unsigned b, unsigned c, unsigned d) {
-    return SP[0][a] ^ SP[1][b] ^ SP[2][c] ^ SP[3][d];
+    return CH_PINNED(SP[0])[a] ^ CH_PINNED(SP[1])[b] ^ CH_PINNED(SP[2])[c] ^ CH_PINNED(SP[3])[d];
 }
 #else
 #define SAME(s) s

@@ -4,6 +4,8 @@
  * S-boxes' input maps, so that a round is one inversion, the maps that lead from each output to
  * each input, and shuffles. Those maps differ only in a rotation of -1, 0, 1 or 2 bits. */
 
+CH_AFFINE_MAP(input1, INPUT1, 0)
+CH_AFFINE_MAP(input4, INPUT4, 0)
 CH_AFFINE_MAP(from_input1, 0x2f721ee604e0dc9c, 0)
 CH_AFFINE_MAP(from_input4, 0x721ee604e0dc9c2f, 0)
 CH_INVERSE_MAP(through_back, 0x0151d3fc60495ca4, 0x9d)
@@ -111,3 +113,21 @@ static void chain_blocks(const void *s, uint8_t *state, const uint8_t *in, size_
         x = run_block(s, false, add_block(x, in));
     store_block(state, x);
 }
+
+/* Does a lone block, and returns the size that remains for the batches. */
+CH_INLINE size_t run_few(ch_job job, const schedule *s, const uint8_t *counter, uint8_t *out,
+                         const uint8_t *in, size_t size) {
+    (void)counter;
+    if (job == CH_CTR || size != 16)
+        return size;
+    store_block(out, run_block(s, job == CH_DECRYPT, add_block((halves){0}, in)));
+    return 0;
+}
+
+static void add_images(schedule *s) {
+    for (int i = 2; i < 8 * s->stages; i++)
+        s->images[i] = ((u64x2)round_key(s->subkeys[i]))[0];
+}
+
+#define EXPAND(s, key, bits) expand_subkeys(s, key, bits / 8, two_rounds), add_images(s)
+#define SERIAL_FIELDS .constant_time = true

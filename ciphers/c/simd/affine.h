@@ -56,3 +56,24 @@ CH_INLINE u8x16 aes_sbox16(u8x16 x) {
              NIBBLES(m, 0x4a, 0x94, 0x29, 0x52) ^ (uint8_t)(TIMES(m, 0x05) ^ (constant)),          \
              NIBBLES(m, 0xa4, 0x49, 0x92, 0x25))
 #endif
+
+/* name(x) = after (1 / (before x + offset)) + constant, for a vector of bytes. With no AES
+ * instructions, both maps merge into the look-ups of the inversion. */
+#if CH_AES
+#define CH_SBOX(name, before, offset, after, constant)                                             \
+    CH_AFFINE_MAP(name##_before, before, offset)                                                   \
+    CH_INVERSE_MAP(name##_after, after, constant)                                                  \
+    CH_INLINE u8v name(u8v x) {                                                                    \
+        return name##_after(name##_before(x));                                                     \
+    }
+#else
+#define COLUMN_OF(m, i) ((uint64_t)TIMES(m, 1 << i) << 8 * i)
+#define COLUMNS(m)                                                                                 \
+    (COLUMN_OF(m, 0) | COLUMN_OF(m, 1) | COLUMN_OF(m, 2) | COLUMN_OF(m, 3) | COLUMN_OF(m, 4) |     \
+     COLUMN_OF(m, 5) | COLUMN_OF(m, 6) | COLUMN_OF(m, 7))
+#define CH_SBOX(name, before, offset, after, constant)                                             \
+    CH_INLINE u8v name(u8v x) {                                                                    \
+        return aes_map_inverse(COLUMNS(after), aes_map_and_invert(COLUMNS(before), offset, x)) ^   \
+               constant;                                                                           \
+    }
+#endif

@@ -8,6 +8,8 @@
  *
  * 1 / 0 is held as 128: it survives XOR, and a shuffle turns it into 0. */
 
+#define AES_PLACES ((u8x16){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15})
+
 /* A map of bytes that is the sum of two maps of nibbles. */
 typedef struct {
     u8x16 first, second;
@@ -31,16 +33,38 @@ CH_INLINE aes_inverse aes_invert(aes_map to_ik, u8v x) {
                          i ^ ch_shuffle(one_over, ch_shuffle(one_over, j) ^ a_over_k)};
 }
 
-/* Maps p and q to the S-box's value, less its constant 0x63. */
-#define AES_AFFINE                                                                                 \
-    ((aes_map){{0, 126, 235, 88, 11, 198, 179, 205, 38, 45, 117, 158, 184, 224, 83, 149},          \
-               {0, 252, 219, 220, 36, 223, 7, 251, 32, 4, 216, 3, 35, 255, 248, 39}})
+/* Maps p and q to the inverse. */
+#define AES_TO_BYTE                                                                                \
+    ((aes_map){{0, 144, 114, 100, 140, 10, 22, 134, 244, 120, 28, 110, 154, 254, 232, 226},        \
+               {0, 33, 159, 104, 96, 182, 247, 214, 73, 41, 65, 222, 151, 255, 8, 190}})
+
+/* The linear map that takes bit i of each byte to byte i of `columns`. It is for constants. */
+CH_INLINE u8x16 aes_linear(uint64_t columns, u8x16 x) {
+    u8x16 sum = {0};
+    CH_UNROLL(8) for (int i = 0; i < 8; i++) sum ^= -(x >> i & 1) & (uint8_t)(columns >> 8 * i);
+    return sum;
+}
+
+/* Inverts before(x) + constant, where `before` is linear. */
+CH_INLINE aes_inverse aes_map_and_invert(uint64_t before, uint8_t constant, u8v x) {
+    const uint64_t to_ik = 0x0A849EA4C171E9D0;
+    const u8x16 low = aes_linear(before, AES_PLACES), high = aes_linear(before, AES_PLACES << 4);
+    return aes_invert((aes_map){aes_linear(to_ik, low ^ constant), aes_linear(to_ik, high)}, x);
+}
+
+CH_INLINE u8v aes_map_inverse(uint64_t after, aes_inverse y) {
+    const aes_map map = {aes_linear(after, AES_TO_BYTE.first),
+                         aes_linear(after, AES_TO_BYTE.second)};
+    return aes_apply(map, y.p, y.q);
+}
+
+/* The columns of the identity, of the S-box's linear map, and of that map's inverse. */
+#define AES_SAME 0x8040201008040201
+#define AES_AFFINE 0x8FC7E3F1F87C3E1F
+#define AES_UNAFFINE 0x259249A45229944A
 
 CH_INLINE aes_inverse aes_shift_and_invert(u8v x) {
-    const aes_map to_ik = {{0, 208, 233, 57, 113, 161, 152, 72, 193, 17, 40, 248, 176, 96, 89, 137},
-                           {0, 164, 158, 58, 132, 32, 26, 190, 10, 174, 148, 48, 142, 42, 16, 180}};
-    return aes_invert(to_ik,
-                      ch_shuffle(x, (u8x16){0, 5, 10, 15, 4, 9, 14, 3, 8, 13, 2, 7, 12, 1, 6, 11}));
+    return aes_map_and_invert(AES_SAME, 0, ch_shuffle(x, AES_PLACES * 5 & 15));
 }
 
 CH_INLINE u8v aes_twice(u8v x) {
@@ -49,8 +73,7 @@ CH_INLINE u8v aes_twice(u8v x) {
 
 /* Moves each column up by `rows`. */
 CH_INLINE u8v aes_turn(u8v x, uint8_t rows) {
-    const u8x16 places = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    return ch_shuffle(x, (places & 12) | ((places + rows) & 3));
+    return ch_shuffle(x, (AES_PLACES & 12) | ((AES_PLACES + rows) & 3));
 }
 
 CH_INLINE u8v aes_mix(u8v x, u8v twice) {
@@ -59,26 +82,18 @@ CH_INLINE u8v aes_mix(u8v x, u8v twice) {
 }
 
 CH_INLINE u8v ch_aes_last_round(u8v x, u8v key) {
-    aes_inverse y = aes_shift_and_invert(x);
-    return aes_apply(AES_AFFINE, y.p, y.q) ^ (key ^ 0x63);
+    return aes_map_inverse(AES_AFFINE, aes_shift_and_invert(x)) ^ (key ^ 0x63);
 }
 
 CH_INLINE u8v ch_aes_round(u8v x, u8v key) {
-    const aes_map twice = {aes_twice(AES_AFFINE.first), aes_twice(AES_AFFINE.second)};
+    const uint64_t twice_affine = ((u64x2)aes_twice((u8v)(u64x2){AES_AFFINE}))[0];
     aes_inverse y = aes_shift_and_invert(x);
-    return aes_mix(aes_apply(AES_AFFINE, y.p, y.q), aes_apply(twice, y.p, y.q)) ^ (key ^ 0x63);
+    return aes_mix(aes_map_inverse(AES_AFFINE, y), aes_map_inverse(twice_affine, y)) ^ (key ^ 0x63);
 }
 
 CH_INLINE u8v ch_aes_inverse_last_round(u8v x, u8v key) {
-    const aes_map to_ik = {
-        {161, 13, 126, 210, 46, 130, 241, 93, 104, 196, 183, 27, 231, 75, 56, 148},
-        {0, 229, 149, 112, 71, 162, 210, 55, 63, 218, 170, 79, 120, 157, 237, 8}};
-    const aes_map to_byte = {
-        {0, 144, 114, 100, 140, 10, 22, 134, 244, 120, 28, 110, 154, 254, 232, 226},
-        {0, 33, 159, 104, 96, 182, 247, 214, 73, 41, 65, 222, 151, 255, 8, 190}};
-    x = ch_shuffle(x, (u8x16){0, 13, 10, 7, 4, 1, 14, 11, 8, 5, 2, 15, 12, 9, 6, 3});
-    aes_inverse y = aes_invert(to_ik, x);
-    return aes_apply(to_byte, y.p, y.q) ^ key;
+    x = ch_shuffle(x, AES_PLACES * 13 & 15);
+    return aes_map_inverse(AES_SAME, aes_map_and_invert(AES_UNAFFINE, 0x05, x)) ^ key;
 }
 
 CH_INLINE u8v ch_aes_inverse_round(u8v x, u8v key) {

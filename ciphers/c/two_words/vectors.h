@@ -1,6 +1,6 @@
 /* A batch of blocks as ROWS vectors of x and as many of y, over the family's `spread_keys` and
  * `run_rounds`, which follow this. Serial work and the key schedule are the portable code's. */
-#include "../modes.h"
+#include "../simd/tails.h"
 
 #define wordv CH_PASTE(CH_PASTE(u, BITS), v)
 /* A lane holds this much of the input: 16 bytes, or 12 where words are padded. */
@@ -62,14 +62,12 @@ CH_INLINE void SIZED(batch)(ch_job job, const SIZED(schedule) * s, ch_counters *
 __attribute__((noinline)) static void SIZED(run)(ch_job job, const SIZED(schedule) * s,
                                                  const uint8_t *counter, uint8_t *out,
                                                  const uint8_t *in, size_t size) {
-    if (size <= FEW_BLOCKS * BLOCK_SIZE) {
-        ch_blocks_fn *serial = job == CH_DECRYPT ? s->portable->decrypt : s->portable->encrypt;
-        if (job == CH_CTR)
-            ch_ctr(s->portable, s->keys, counter, out, in, size);
-        else
-            serial(s->keys, out, in, size / BLOCK_SIZE);
+    /* NEON, on a Pi, gains only once a batch is over half full. */
+    size_t few = CH_WIDTH == 16 ? BATCH_SIZE / BLOCK_SIZE / 2 : FEW_BLOCKS;
+    size = ch_leave_tail(s->portable, BLOCK_SIZE, BATCH_SIZE, few, job, s->keys, counter, out, in,
+                         size);
+    if (!size)
         return;
-    }
     bool counting = N == BITS && job == CH_CTR;
     ch_counters counters = counting ? ch_count_from(counter, BITS / 4) : (ch_counters){0};
     CH_EACH_BATCH(SIZED(batch), BATCH_SIZE, job, s, &counters, out, in, size);
