@@ -56,7 +56,16 @@ CH_STEPS(64)
         return p.whole;                                                                            \
     }                                                                                              \
     CH_INLINE uint##n##_t ch_bytes_left##n(uint##n##_t x, unsigned by) {                           \
-        return x << 8 * by | x >> (n - 8 * by);                                                    \
+        ch_parts##n p = {x};                                                                       \
+        uint16_t spare;                                                                            \
+        if (n == 32 && by % 2) {                                                                   \
+            __asm__("swpb %0\nswpb %1\nmov.b %0, %2\nxor.b %1, %2\nxor %2, %0\nxor %2, %1"         \
+                    : "+r"(p.w[0]), "+r"(p.w[n / 16 - 1]), "=r"(spare)                             \
+                    :                                                                              \
+                    : "r2");                                                                       \
+            x = p.whole, by--;                                                                     \
+        }                                                                                          \
+        return by ? x << 8 * by | x >> (n - 8 * by) : x;                                           \
     }
 CH_STEPS(16, "", "", "+r"(p.w[0]))
 CH_STEPS(32, "rlc %1\n", "rrc %1\n", "+r"(p.w[0]), "+r"(p.w[1]))

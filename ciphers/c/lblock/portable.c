@@ -1,6 +1,8 @@
 /* LBlock. Its S-boxes and nibble shuffle stay within 16-bit halves, so F is four look-ups. */
+#include "../bytewise.h"
 #include "../nibble_tables.h"
 #include "../rotating_feistel.h"
+#include "../tables.h"
 
 #define S0 0xE9F0D4AB128376C5
 #define S1 0x4BE9FD0A7C562813
@@ -15,8 +17,6 @@
 
 /* Within its half, the output of S-box 0, 1, 2 or 3 moves to nibble 2, 0, 3 or 1. */
 #define PLACED(x, j) BOX(S##j, x) << 4 * BOX(0x2031203101000000, j)
-
-static CH_ROM uint8_t key_sbox[PAIR_ENTRIES] = PAIR_TABLE(PLACED, 9, 8);
 
 #if CH_LARGE_TABLES
 static CH_ROM entry16 tables[4][256] = {PAIR_TABLE(PLACED, 1, 0), PAIR_TABLE(PLACED, 3, 2),
@@ -45,6 +45,30 @@ CH_INLINE uint32_t round_function(uint32_t x, uint32_t round_key) {
     return (uint32_t)half_function(x, 1) << 16 | half_function(x, 0);
 }
 
+#ifdef __AVR__
+static CH_ROM uint8_t key_sbox[256] CH_PAGE = FULL_PAIR_TABLE(PLACED, 9, 8);
+
+/* The key register turns left by 29: five bits, and three bytes. */
+CH_INLINE void set_key(uint8_t *round_keys, const uint8_t *key, uint8_t rounds) {
+#define EACH_BYTE(f) CH_TABLE4(f, 0), CH_TABLE4(f, 4), f(8), f(9)
+#define LOAD(j) key[j]
+#define TURN(j) ch_add_shifted(&next[(j + 6) % 10], &next[(j + 7) % 10], k[j], 5)
+#define KEEP(j) k[j] = next[j]
+    uint8_t k[10] = {EACH_BYTE(LOAD)};
+    CH_ROM uint8_t *box = key_sbox;
+    for (uint8_t i = 1;; i++) {
+        *round_keys++ = k[3], *round_keys++ = k[2], *round_keys++ = k[1], *round_keys++ = k[0];
+        if (i == rounds)
+            break;
+        uint8_t next[10] = {0};
+        EACH_BYTE(TURN), EACH_BYTE(KEEP);
+        k[0] = ch_look_up(&box, k[0]);
+        ch_add_shifted(&k[3], &k[4], i, 6);
+    }
+}
+#else
+static CH_ROM uint8_t key_sbox[PAIR_ENTRIES] = PAIR_TABLE(PLACED, 9, 8);
+
 /* The lowest three bits, moved to the top of a word. */
 CH_INLINE uint32_t top_bits(uint8_t x) {
     return (uint32_t)(uint8_t)(x << 5) << 24;
@@ -56,7 +80,7 @@ CH_INLINE void set_key(uint32_t *round_keys, const uint8_t *key, uint8_t rounds)
     uint16_t low = ch_load16_be(key + 8);
     round_keys[0] = high;
     for (uint8_t i = 1; i < rounds; i++) {
-        /* Left by 29 is right by 3 and left by 32, which suits 8-bit processors too. */
+        /* Left by 29 is right by 3 and left by 32. */
         const uint32_t new_high = middle >> 3 | top_bits(high);
         const uint16_t carried = low >> 3 | (uint16_t)(top_bits(middle) >> 16);
         const uint32_t wrapped = high >> 3 | top_bits(low);
@@ -67,6 +91,7 @@ CH_INLINE void set_key(uint32_t *round_keys, const uint8_t *key, uint8_t rounds)
         round_keys[i] = high;
     }
 }
+#endif
 
 CH_INLINE void store_words(uint8_t *out, uint32_t first, uint32_t second) {
     ch_store32_be(out, first);

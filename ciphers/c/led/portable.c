@@ -3,6 +3,7 @@
 #include "../blockwise.h"
 #include "../nibble_rows.h"
 #include "../nibble_tables.h"
+#include "../tables.h"
 
 #define SBOX 0xC56B90AD3EF84712
 #define INVERSE_SBOX 0x5EF8C12DB463079A
@@ -116,16 +117,20 @@ CH_INLINE grid unmix(grid x) {
     return (grid){unmix_word(x.even), unmix_word(x.odd)};
 }
 
-CH_INLINE void set_key(grid *subkeys, const uint8_t *key, uint8_t key_size) {
-    uint8_t next = 0;
-    for (uint8_t i = 0; i < SUBKEYS(key_size); i++) {
-        uint8_t bytes[8];
-        for (uint8_t j = 0; j < 8; j++) {
-            bytes[j] = key[next];
-            next = next + 1 == key_size ? 0 : next + 1;
-        }
-        subkeys[i] = load_grid(bytes);
+/* Row `n` of all the subkeys' rows. Written out for each, so that a key's row is loaded once. */
+CH_INLINE void set_row(uint8_t *subkeys, const uint8_t *key, int key_size, int n) {
+    if (n < 4 * SUBKEYS(key_size)) {
+        const nibble_row cells = load_row(key + 2 * n % key_size);
+        subkeys[n / 4 * 8 + n % 4] = cells.even, subkeys[n / 4 * 8 + n % 4 + 4] = cells.odd;
     }
+}
+
+CH_INLINE void set_key(void *subkeys, const uint8_t *key, uint8_t key_size) {
+    uint8_t copy[16];
+#define KEEP(i) (void)(i < key_size && (copy[i] = key[i]))
+#define SET_ROW(n) set_row(subkeys, copy, key_size, n)
+    CH_TABLE16(KEEP, 0);
+    CH_TABLE16(SET_ROW, 0), CH_TABLE4(SET_ROW, 16);
 }
 
 static void store_grid(uint8_t *bytes, grid x) {

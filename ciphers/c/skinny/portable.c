@@ -19,9 +19,11 @@ typedef struct {
     row r0, r1;
 } half;
 
-/* A macro, because round keys may be in flash. */
-#define ROW_AT(bytes, width)                                                                       \
-    ((row){(bytes)[0], (bytes)[1], width == 4 ? (bytes)[2] : 0, width == 4 ? (bytes)[3] : 0})
+static CH_ROM uint8_t round_constants[] = {
+    0x01, 0x03, 0x07, 0x0F, 0x1F, 0x3E, 0x3D, 0x3B, 0x37, 0x2F, 0x1E, 0x3C, 0x39, 0x33,
+    0x27, 0x0E, 0x1D, 0x3A, 0x35, 0x2B, 0x16, 0x2C, 0x18, 0x30, 0x21, 0x02, 0x05, 0x0B,
+    0x17, 0x2E, 0x1C, 0x38, 0x31, 0x23, 0x06, 0x0D, 0x1B, 0x36, 0x2D, 0x1A, 0x34, 0x29,
+    0x12, 0x24, 0x08, 0x11, 0x22, 0x04, 0x09, 0x13, 0x26, 0x0C, 0x19, 0x32, 0x25, 0x0A};
 
 CH_INLINE void put_row(uint8_t *out, row x, int width) {
     out[0] = x.a, out[1] = x.b;
@@ -54,22 +56,35 @@ CH_INLINE row first_cell(uint8_t value, int width) {
     return (row){.a = width == 4 ? value : (uint8_t)(value << 4)};
 }
 
-CH_INLINE row substitute_row(row x, CH_ROM uint8_t *box) {
-    return (row){box[x.a], box[x.b], box[x.c], box[x.d]};
+CH_INLINE row substitute_row(row x, CH_ROM uint8_t **box, int width) {
+    x.a = ch_look_up(box, x.a), x.b = ch_look_up(box, x.b);
+    if (width == 4)
+        x.c = ch_look_up(box, x.c), x.d = ch_look_up(box, x.d);
+    return x;
 }
 
-CH_INLINE grid substitute(grid x, CH_ROM uint8_t *box) {
-    return (grid){substitute_row(x.r0, box), substitute_row(x.r1, box), substitute_row(x.r2, box),
-                  substitute_row(x.r3, box)};
+CH_INLINE grid substitute(grid x, CH_ROM uint8_t *box, int width) {
+    x.r0 = substitute_row(x.r0, &box, width), x.r1 = substitute_row(x.r1, &box, width);
+    x.r2 = substitute_row(x.r2, &box, width), x.r3 = substitute_row(x.r3, &box, width);
+    return x;
 }
 
-CH_INLINE grid add_key(grid x, CH_KEYS uint8_t *key, int width) {
-    return (grid){add(x.r0, ROW_AT(key, width)), add(x.r1, ROW_AT(key + width, width)),
-                  add(x.r2, first_cell(2, width)), x.r3};
+CH_INLINE row add_key_row(row x, CH_KEYS uint8_t **key, int width) {
+    x.a ^= ch_next_key(key), x.b ^= ch_next_key(key);
+    if (width == 4)
+        x.c ^= ch_next_key(key), x.d ^= ch_next_key(key);
+    return x;
+}
+
+/* Moves `key` on to the next round's. */
+CH_INLINE grid add_key(grid x, CH_KEYS uint8_t **key, int width) {
+    x.r0 = add_key_row(x.r0, key, width), x.r1 = add_key_row(x.r1, key, width);
+    x.r2 = add(x.r2, first_cell(2, width));
+    return x;
 }
 
 CH_INLINE row load_cells(const uint8_t *in, int width) {
-    return reorder(ROW_AT(in, width), width);
+    return reorder((row){in[0], in[1], width == 4 ? in[2] : 0, width == 4 ? in[3] : 0}, width);
 }
 
 CH_INLINE grid load_grid(const uint8_t *in, int width) {
@@ -86,9 +101,10 @@ CH_INLINE void store_grid(uint8_t *out, grid x, int width) {
 
 /* The LFSR of TK2 or TK3, on the cells of one byte. */
 CH_INLINE uint8_t clock_cells(uint8_t x, int tweakey, int width) {
+    const uint8_t twice = x + x;
     if (tweakey == 2)
         return width == 4 ? ch_rotl8(x, 1) ^ (x >> 5 & 1)
-                          : (x << 1 & 0xEE) | ((uint8_t)(x ^ x << 1) >> 3 & 0x11);
+                          : (twice & 0xEE) | ((uint8_t)(x ^ twice) >> 3 & 0x11);
     if (tweakey == 3)
         return width == 4 ? ch_rotl8(x, 7) ^ (x << 1 & 0x80)
                           : (x >> 1 & 0x77) | ((x ^ x << 3) & 0x88);
@@ -109,40 +125,37 @@ CH_INLINE half rise(half old, int tweakey, int width) {
                   {.a = low_nibbles(x.a, swap_nibbles(y.a)), .b = low_nibbles(y.a, x.b)}};
 }
 
-/* The halves of a tweakey take turns on top, so each is followed alone through every other round.
- */
-CH_INLINE void add_tweakey(uint8_t *keys, const uint8_t *bytes, int tweakey, int width,
-                           int rounds) {
-    const uint8_t *const end = keys + 2 * width * rounds;
-    for (uint8_t first = 0; first < 2; first++, bytes += 2 * width) {
-        half x = {load_cells(bytes, width), load_cells(bytes + width, width)};
-        for (uint8_t *key = keys + first * 2 * width; key < end; key += 4 * width) {
-            if (key != keys)
-                x = rise(x, tweakey, width);
-            put_row(key, add(ROW_AT(key, width), x.r0), width);
-            put_row(key + width, add(ROW_AT(key + width, width), x.r1), width);
+CH_INLINE half load_half(const uint8_t *bytes, int width) {
+    return (half){load_cells(bytes, width), load_cells(bytes + width, width)};
+}
+
+CH_INLINE half add_halves(half x, half y) {
+    return (half){add(x.r0, y.r0), add(x.r1, y.r1)};
+}
+
+/* A round key is two rows: the tweakeys and the round constant, all added together. The halves of a
+ * tweakey take turns on top, so each is followed alone through every other round. */
+CH_INLINE void set_key(uint8_t *keys, const uint8_t *key, int width, int rounds) {
+    const bool two = rounds >= ROUNDS(width, 2), three = rounds >= ROUNDS(width, 3);
+    const half none = {{0}, {0}};
+    for (uint8_t first = 0; first < 2; first++, key += 2 * width, keys += 2 * width) {
+        half tk1 = load_half(key, width), tk2 = two ? load_half(key + 4 * width, width) : none;
+        half tk3 = three ? load_half(key + 8 * width, width) : none;
+        uint8_t *next = keys;
+        for (uint8_t round = first; round < rounds; round += 2, next += 4 * width) {
+            if (round)
+                tk1 = rise(tk1, 1, width), tk2 = rise(tk2, 2, width), tk3 = rise(tk3, 3, width);
+            const half sum = add_halves(tk1, add_halves(tk2, tk3));
+            const uint8_t constant = round_constants[round];
+            put_row(next, add(sum.r0, first_cell(constant & 15, width)), width);
+            put_row(next + width, add(sum.r1, first_cell(constant >> 4, width)), width);
         }
     }
 }
 
-/* A round key is two rows: the tweakeys and the round constant, all added together. */
-CH_INLINE void set_key(uint8_t *keys, const uint8_t *key, int width, int rounds) {
-    uint8_t constant = 0;
-    for (uint8_t *next = keys; next < keys + 2 * width * rounds; next += 2 * width) {
-        constant = (constant << 1 & 0x3F) | !((uint8_t)(constant ^ constant << 1) & 0x20);
-        put_row(next, first_cell(constant & 15, width), width);
-        put_row(next + width, first_cell(constant >> 4, width), width);
-    }
-    add_tweakey(keys, key, 1, width, rounds);
-    if (rounds >= ROUNDS(width, 2))
-        add_tweakey(keys, key + 4 * width, 2, width, rounds);
-    if (rounds >= ROUNDS(width, 3))
-        add_tweakey(keys, key + 8 * width, 3, width, rounds);
-}
-
 /* A round, up to MixColumns. With large tables, the look-ups of rows 2 and 3 also swap nibbles. */
-CH_INLINE grid begin_round(grid old, CH_KEYS uint8_t *key, int width) {
-    const grid x = add_key(substitute(old, width == 4 ? s8 : s4), key, width);
+CH_INLINE grid begin_round(grid old, CH_KEYS uint8_t **key, int width) {
+    const grid x = add_key(substitute(old, width == 4 ? s8 : s4, width), key, width);
     const row r1 = rotate_left(x.r1, 3, width);
 #if CH_LARGE_TABLES
     CH_ROM uint8_t *swapping = CH_PINNED(swapping_s4);
@@ -159,8 +172,8 @@ CH_INLINE void encrypt_block(CH_KEYS uint8_t *keys, uint8_t *out, const uint8_t 
                              int rounds) {
     grid x = load_grid(in, width);
     CH_UNROLL(4)
-    for (CH_KEYS uint8_t *key = keys; key < keys + 2 * width * rounds; key += 2 * width) {
-        x = begin_round(x, key, width);
+    for (CH_KEYS uint8_t *key = keys; key < keys + 2 * width * rounds;) {
+        x = begin_round(x, &key, width);
         const row sum = add(x.r0, x.r2);
         x = (grid){add(sum, x.r3), x.r0, add(x.r1, x.r2), sum};
     }
@@ -172,10 +185,11 @@ CH_INLINE void decrypt_block(CH_KEYS uint8_t *keys, uint8_t *out, const uint8_t 
     grid x = load_grid(in, width);
     CH_UNROLL(4)
     for (CH_KEYS uint8_t *key = keys + 2 * width * rounds; key > keys; key -= 2 * width) {
+        key -= 2 * width;
         const row qs = add(x.r1, x.r3);
         x = (grid){x.r1, rotate_left(add(qs, x.r2), 1, width), rotate_left(qs, 2, width),
                    rotate_left(add(x.r0, x.r3), 3, width)};
-        x = substitute(add_key(x, key - 2 * width, width), width == 4 ? inverse_s8 : inverse_s4);
+        x = substitute(add_key(x, &key, width), width == 4 ? inverse_s8 : inverse_s4, width);
     }
     store_grid(out, x, width);
 }

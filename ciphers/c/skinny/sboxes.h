@@ -2,17 +2,18 @@
 #ifndef CH_SKINNY_SBOXES_H
 #define CH_SKINNY_SBOXES_H
 
+#include "../bytewise.h"
 #include "../nibble_tables.h"
 #include "../tables.h"
 
 #define S4(x, shift) BOX(0xC6901A2B385D4E7F, x) << shift
 #define INVERSE_S4(x, shift) BOX(0x3468CA1E92570BDF, x) << shift
 
-static CH_ROM uint8_t s4[256] = FULL_PAIR_TABLE(S4, 4, 0);
+static CH_ROM uint8_t s4[256] CH_PAGE = FULL_PAIR_TABLE(S4, 4, 0);
 #if CH_LARGE_TABLES
 static CH_ROM uint8_t swapping_s4[256] = FULL_PAIR_TABLE(S4, 0, 4);
 #endif
-static CH_ROM uint8_t inverse_s4[256] = FULL_PAIR_TABLE(INVERSE_S4, 4, 0);
+static CH_ROM uint8_t inverse_s4[256] CH_PAGE = FULL_PAIR_TABLE(INVERSE_S4, 4, 0);
 
 /* The 8-bit S-box's gates, each an XOR with a NOR, in the order in which they act. */
 #define BIT(x, n) (x >> n & 1)
@@ -29,7 +30,7 @@ static CH_ROM uint8_t inverse_s4[256] = FULL_PAIR_TABLE(INVERSE_S4, 4, 0);
      GATE_C(x) << 2 | GATE_F(x) << 1 | GATE_H(x))
 #define INVERSE_S8(x) [S8(x)] = x
 
-static CH_ROM uint8_t s8[256] = {CH_TABLE256(S8)};
-static CH_ROM uint8_t inverse_s8[256] = {CH_TABLE256(INVERSE_S8)};
+static CH_ROM uint8_t s8[256] CH_PAGE = {CH_TABLE256(S8)};
+static CH_ROM uint8_t inverse_s8[256] CH_PAGE = {CH_TABLE256(INVERSE_S8)};
 
 #endif

@@ -1,9 +1,9 @@
-/* Table look-ups and round keys, a byte at a time, in the form that suits an AVR.
+/* Look-ups, round keys and shifts, a byte at a time, in the form that suits an AVR.
  *
  * An AVR reads flash through one pair of registers, and GCC works that address out anew for each
- * byte. Each function here takes a pointer's address, so that the pointer can stay in that pair. */
-#ifndef CH_BYTE_READS_H
-#define CH_BYTE_READS_H
+ * byte. So a read here takes a pointer's address, so that the pointer can stay in that pair. */
+#ifndef CH_BYTEWISE_H
+#define CH_BYTEWISE_H
 
 #include "cipher.h"
 
@@ -36,6 +36,17 @@ CH_INLINE uint8_t ch_next_key(CH_KEYS uint8_t **key) {
     byte = *(*key)++;
 #endif
     return byte;
+}
+
+/* XORs `x` shifted left by 0 to 7 into a pair of bytes. An AVR multiplies faster than it shifts. */
+CH_INLINE void ch_add_shifted(uint8_t *high, uint8_t *low, uint8_t x, unsigned by) {
+#ifdef __AVR_HAVE_MUL__
+    __asm__("mul %2, %3\neor %0, r1\neor %1, r0\nclr __zero_reg__"
+            : "+r"(*high), "+r"(*low)
+            : "r"(x), "r"((uint8_t)(1 << by)));
+#else
+    *high ^= (uint8_t)(x >> (8 - by)), *low ^= (uint8_t)(x << by);
+#endif
 }
 
 #endif
