@@ -1,12 +1,15 @@
-/* AES (FIPS 197). With large tables a round is 16 look-ups in 1 KB; without, it works on bytes. */
+/* AES (FIPS 197). With large tables a round is 16 look-ups in 1 KB. Without, it mixes whole
+ * columns, or on an AVR single bytes. */
 #include "../blockwise.h"
+#include "../bytewise.h"
 #include "../hints.h"
+#include "../tables.h"
 #include "sbox.h"
 #include "schedule.h"
 
 #define SAME(s) s
-static CH_ROM uint8_t SBOX[256] = {AES_SBOX(SAME)};
-static CH_ROM uint8_t INVERSE_SBOX[256] = {AES_INVERSE_SBOX(SAME)};
+static CH_ROM uint8_t SBOX[256] CH_PAGE = {AES_SBOX(SAME)};
+static CH_ROM uint8_t INVERSE_SBOX[256] CH_PAGE = {AES_INVERSE_SBOX(SAME)};
 
 /* Byte i of the result is the S-box of byte i of the i-th argument. */
 CH_INLINE uint32_t pick(CH_ROM uint8_t *sbox, uint32_t a, uint32_t b, uint32_t c, uint32_t d) {
@@ -88,56 +91,110 @@ static void invert_keys(uint32_t *k, uint8_t rounds) {
 #else
 #define TABLE_SIZE sizeof SBOX
 #define AES(variant, size) DESCRIBE(variant, size, )
+#endif
 
-/* MixColumns of one column, and its key. */
-CH_INLINE void mix(uint8_t *out, CH_KEYS uint8_t *k, uint8_t a, uint8_t b, uint8_t c, uint8_t d) {
-    uint8_t all = a ^ b ^ c ^ d;
-    out[0] = k[0] ^ a ^ all ^ twice(a ^ b);
-    out[1] = k[1] ^ b ^ all ^ twice(b ^ c);
-    out[2] = k[2] ^ c ^ all ^ twice(c ^ d);
-    out[3] = k[3] ^ d ^ all ^ twice(d ^ a);
+#if !CH_LARGE_TABLES && !defined(__AVR__)
+CH_INLINE uint32_t twice_each(uint32_t x) {
+    const uint32_t tops = x & 0x80808080;
+    return (x ^ tops) << 1 ^ ((tops - ch_rotr32(tops, 7)) & 0x1b1b1b1b);
+}
+
+CH_INLINE uint32_t mix(uint32_t x) {
+    const uint32_t pairs = x ^ ch_rotr32(x, 8);
+    return twice_each(pairs) ^ x ^ pairs ^ ch_rotr32(pairs, 16);
+}
+
+/* The inverse of MixColumns is MixColumns after a cheaper step. */
+CH_INLINE uint32_t unmix(uint32_t x) {
+    return mix(x ^ twice_each(twice_each(x ^ ch_rotr32(x, 16))));
+}
+
+CH_INLINE void run(CH_KEYS uint32_t *k, uint8_t *out, const uint8_t *in, uint8_t rounds,
+                   bool back) {
+    CH_ROM uint8_t *sbox = back ? INVERSE_SBOX : SBOX;
+    const int shift = back ? 3 : 1, step = back ? -4 : 4;
+    uint32_t x[4];
+    uint8_t *bytes = (uint8_t *)x;
+    for (uint8_t i = 0; i < 4; i++)
+        x[i] = ch_load32_le(in + 4 * i) ^ k[i];
+    while (rounds--) {
+#define MOVE(i) sbox[bytes[(i + 4 * shift * (i % 4)) % 16]]
+        union {
+            uint8_t bytes[16];
+            uint32_t columns[4];
+        } moved = {{CH_TABLE16(MOVE, 0)}};
+        k += step;
+        for (uint8_t i = 0; i < 4; i++) {
+            const uint32_t c = moved.columns[i];
+            x[i] = !rounds ? c ^ k[i] : back ? unmix(c ^ k[i]) : mix(c) ^ k[i];
+        }
+    }
+    ch_copy(out, x, 16);
+}
+
+CH_INLINE void encrypt_block(CH_KEYS uint32_t *k, uint8_t *out, const uint8_t *in, uint8_t size) {
+    run(k, out, in, ROUNDS(size), false);
+}
+
+CH_INLINE void decrypt_block(CH_KEYS uint32_t *k, uint8_t *out, const uint8_t *in, uint8_t size) {
+    run(k + 4 * ROUNDS(size), out, in, ROUNDS(size), true);
+}
+#elif !CH_LARGE_TABLES
+/* Every index is a constant, so that the state can stay in an AVR's registers. */
+#define EACH_BYTE(f) CH_TABLE16(f, 0)
+#define EACH_COLUMN(f) f(x), f(x + 4), f(x + 8), f(x + 12)
+#define LOAD(i) in[i]
+#define STORE(i) out[i] = x[i]
+#define ADD_KEY(i) x[i] ^= ch_next_key(&k)
+
+CH_INLINE void mix(uint8_t *c) {
+    const uint8_t first = c[0], all = c[0] ^ c[1] ^ c[2] ^ c[3];
+    c[0] ^= all ^ twice(c[0] ^ c[1]);
+    c[1] ^= all ^ twice(c[1] ^ c[2]);
+    c[2] ^= all ^ twice(c[2] ^ c[3]);
+    c[3] ^= all ^ twice(c[3] ^ first);
+}
+
+/* The inverse of MixColumns is MixColumns after a cheaper step. */
+CH_INLINE void unmix(uint8_t *c) {
+    const uint8_t u = twice(twice(c[0] ^ c[2])), v = twice(twice(c[1] ^ c[3]));
+    c[0] ^= u, c[1] ^= v, c[2] ^= u, c[3] ^= v;
+    mix(c);
 }
 
 /* SubBytes and ShiftRows, or with `shift` 3 their inverses. */
-CH_INLINE void substitute_and_shift(uint8_t *out, const uint8_t *x, CH_ROM uint8_t *sbox,
-                                    int shift) {
-#define MOVE(i) out[i] = sbox[x[(i + 4 * shift * (i % 4)) % 16]]
-    MOVE(0), MOVE(1), MOVE(2), MOVE(3), MOVE(4), MOVE(5), MOVE(6), MOVE(7);
-    MOVE(8), MOVE(9), MOVE(10), MOVE(11), MOVE(12), MOVE(13), MOVE(14), MOVE(15);
-}
-
-static void add_key(uint8_t *out, const uint8_t *in, CH_KEYS uint8_t *k) {
-    for (uint8_t i = 0; i < 16; i++)
-        *out++ = *in++ ^ *k++;
+CH_INLINE void substitute_and_shift(uint8_t *x, CH_ROM uint8_t *sbox, int shift) {
+    uint8_t moved[16];
+#define MOVE(i) moved[i] = ch_look_up(&sbox, x[(i + 4 * shift * (i % 4)) % 16])
+#define KEEP(i) x[i] = moved[i]
+    EACH_BYTE(MOVE), EACH_BYTE(KEEP);
 }
 
 CH_INLINE void encrypt_block(CH_KEYS uint8_t *k, uint8_t *out, const uint8_t *in, uint8_t size) {
-    uint8_t t[16];
-    add_key(out, in, k);
-    k += 16;
-    for (uint8_t rounds = ROUNDS(size);; out -= 16) {
-        substitute_and_shift(t, out, SBOX, 1);
-        if (!--rounds)
+    uint8_t x[16] = {EACH_BYTE(LOAD)};
+    for (uint8_t left = ROUNDS(size);;) {
+        EACH_BYTE(ADD_KEY);
+        if (!left)
             break;
-        for (const uint8_t *c = t; c < t + 16; c += 4, k += 4, out += 4)
-            mix(out, k, c[0], c[1], c[2], c[3]);
+        substitute_and_shift(x, SBOX, 1);
+        if (--left)
+            EACH_COLUMN(mix);
     }
-    add_key(out, t, k);
+    EACH_BYTE(STORE);
 }
 
 CH_INLINE void decrypt_block(CH_KEYS uint8_t *k, uint8_t *out, const uint8_t *in, uint8_t size) {
-    static CH_KEYS uint8_t no_key[4] = {0};
-    uint8_t t[16];
-    add_key(out, in, k += 16 * ROUNDS(size));
-    for (uint8_t rounds = ROUNDS(size); rounds--;) {
-        substitute_and_shift(t, out, INVERSE_SBOX, 3);
-        add_key(out, t, k -= 16);
-        /* The inverse of MixColumns is MixColumns after a cheaper step. */
-        for (uint8_t *c = out; rounds && c < out + 16; c += 4) {
-            uint8_t u = twice(twice(c[0] ^ c[2])), v = twice(twice(c[1] ^ c[3]));
-            mix(c, no_key, c[0] ^ u, c[1] ^ v, c[2] ^ u, c[3] ^ v);
-        }
+    uint8_t x[16] = {EACH_BYTE(LOAD)};
+    k += 16 * ROUNDS(size);
+    for (uint8_t done = 0;; done++, k -= 32) {
+        EACH_BYTE(ADD_KEY);
+        if (done == ROUNDS(size))
+            break;
+        if (done)
+            EACH_COLUMN(unmix);
+        substitute_and_shift(x, INVERSE_SBOX, 3);
     }
+    EACH_BYTE(STORE);
 }
 #endif
 

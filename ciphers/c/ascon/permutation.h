@@ -1,7 +1,9 @@
 /* Ascon's permutation. A 64-bit word is LIMBS of the CPU's own words, the lowest first. */
+#include "../bytewise.h"
 #include "../hints.h"
 
-#if CH_64_BIT
+/* An MSP430 shifts a bit at a time, so it gains nothing from short limbs. */
+#if CH_64_BIT || defined(__MSP430__)
 typedef uint64_t limb;
 #define EACH_LIMB(step, ...) step(0, __VA_ARGS__)
 #elif __SIZEOF_INT__ >= 4
@@ -33,24 +35,24 @@ CH_INLINE limb add_rotated(limb sum, const limb *x, unsigned i, unsigned r) {
         return sum ^ (limb)ch_rotr64(x[0], r);
     i += r / LIMB_BITS, r %= LIMB_BITS;
     limb low = x[i % LIMBS], high = x[(i + 1) % LIMBS];
-#ifdef __AVR_HAVE_MUL__
-    /* An AVR shifts a bit at a time, but multiplies in two cycles. */
-    uint8_t factor = (uint8_t)(256 >> r);
-    __asm__("" : "+r"(factor));
-    return sum ^ (limb)((uint16_t)low * factor >> 8) ^ (limb)((uint16_t)high * factor);
-#else
     sum ^= low >> r;
     CH_SETTLE(sum);
     return sum ^ (limb)((unsigned)high << (LIMB_BITS - r));
-#endif
 }
 
 CH_INLINE void diffuse(limb *x, unsigned r, unsigned s) {
     limb old[LIMBS];
-#define KEEP(i, from) old[i] = from[i]
+#define COPY(i, to, from) to[i] = from[i]
+    EACH_LIMB(COPY, old, x);
+#ifdef __AVR__
+    limb sum[LIMBS];
+#define SPREAD(i, r)                                                                               \
+    ch_add_shifted(&sum[(i + 8 - r / 8) % 8], &sum[(i + 7 - r / 8) % 8], old[i], 8 - r % 8)
+    EACH_LIMB(COPY, sum, old), EACH_LIMB(SPREAD, r), EACH_LIMB(SPREAD, s), EACH_LIMB(COPY, x, sum);
+#else
 #define DIFFUSE(i, to) to[i] = add_rotated(add_rotated(old[i], old, i, r), old, i, s)
-    EACH_LIMB(KEEP, x);
     EACH_LIMB(DIFFUSE, x);
+#endif
 }
 
 /* The rounds are named by their constants, which fall by 15. */
@@ -61,6 +63,9 @@ CH_INLINE void run_rounds(limb x[5][LIMBS], uint8_t constant) {
     CH_UNROLL(12)
 #endif
     for (; constant != PAST_LAST_ROUND; constant -= 15) {
+#ifdef __AVR__
+        __asm__("" : "+b"(x)); /* Or GCC keeps each byte's address on the stack. */
+#endif
         x[2][0] ^= constant;
         CH_UNROLL(2) for (uint8_t i = 0; i < LIMBS; i++) substitute(i, x);
         diffuse(x[0], 19, 28), diffuse(x[1], 61, 39), diffuse(x[2], 1, 6);
