@@ -19,7 +19,7 @@ from .. import runfolder
 from ..report.tables import write_csv
 from ..rules.designs import design_of
 from .board import self_test
-from .scenarios import HASHES, SCENARIOS, Outcome, digest
+from .scenarios import DIGESTS, SCENARIOS, Outcome, digest
 from .simulators.machine import DoesNotFit, FirmwareFault
 from .summary import (
     COUNTS,
@@ -106,7 +106,7 @@ def plan(settings: Settings) -> list[Job]:
             raise unknown("scenario", scenario, SCENARIOS)
     jobs: dict[tuple[str, str], Job] = {}
     for name in _spelled_out(settings.ciphers):
-        if (plain := name.lower()) in HASHES:
+        if (plain := name.lower()) in DIGESTS:
             jobs[plain, "hash"] = Job(plain, "hash", partial(digest, name=plain))
             continue
         cipher = ciphers.suite(name).variant
@@ -176,5 +176,5 @@ def measure(toolchain: Toolchain, job: Job) -> Row:
 
 def _designs(jobs: Sequence[Job]) -> dict[str, Row]:
     """Kept with the run, so that its report needs no plug-in."""
-    found = [ciphers.variant(job.cipher) for job in jobs if job.cipher not in HASHES]
+    found = [ciphers.variant(job.cipher) for job in jobs if job.cipher not in DIGESTS]
     return {cipher.name: design_of(cipher) for cipher in found}

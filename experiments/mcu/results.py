@@ -41,7 +41,7 @@ DESCRIPTIONS = {
     "sets up a key, seals and opens.",
     "block": "The code expands a key for both directions, encrypts and decrypts.",
     "ctr": "Encryption in place. The round keys are in flash, and count as code.",
-    "hash": "Each is checked against Python's hashlib inside the simulator.",
+    "hash": "Each is checked inside the simulator, against hashlib where that has it.",
 }
 SOUND = ("standard", "unbroken")
 CIPHER = Column("cipher", "Cipher")

@@ -28,6 +28,8 @@ HASHES = {
     "sha3-224": "sha3_224",
     "sha3-256": "sha3_256",
 }
+ASCON_HASH = "ascon-hash256"  # Not in hashes.c, nor in hashlib: the library has it.
+DIGESTS = (*HASHES, ASCON_HASH)
 KEYS_IN_FLASH = ("-DCH_KEYS_IN_FLASH",)
 # Reading flash through a plain pointer would compile, and read RAM instead.
 STRICT_ADDRESS_SPACES = ("-Werror=addr-space-convert", "-Werror=incompatible-pointer-types")
@@ -132,14 +134,15 @@ def _seal_and_open(
 
 def digest(toolchain: Toolchain, name: str) -> Outcome:
     """Hash or authenticate 16 bytes."""
-    function = f"mcu_{name.replace('-', '_')}"
-    firmware = toolchain.link([toolchain.compile(SOURCES / "hashes.c")], [function])
+    function, source = f"mcu_{name}".replace("-", "_"), SOURCES / "hashes.c"
+    if name == ASCON_HASH:
+        function, source = "ch_ascon_hash256", C_FOLDER / "ascon" / "portable.c"
+    firmware = toolchain.link([toolchain.compile(source)], [function])
     key = _arbitrary(HMAC_KEY_BYTES, "key") if name.startswith("hmac") else b""
 
     def attempt(size: int) -> Outcome:
         message = _arbitrary(size, "message")
-        kind = HASHES[name]
-        wanted = (hmac.new(key, message, kind) if key else hashlib.new(kind, message)).digest()
+        wanted = _digest_here(name, key, message)
         with boot(toolchain, firmware) as board:
             out, data, key_buffer = board.ram(len(wanted)), board.ram(message), board.ram(key)
             costs = {"hash": board.call(function, out, data, size, key_buffer)}
@@ -147,6 +150,13 @@ def digest(toolchain: Toolchain, name: str) -> Outcome:
             return _outcome(board, size, [out, data, key_buffer], costs)
 
     return [attempt(size) for size in (*HASH_CHECK_SIZES, MESSAGE_BYTES)][-1]
+
+
+def _digest_here(name: str, key: bytes, message: bytes) -> bytes:
+    if name == ASCON_HASH:
+        return ciphers.ascon_hash256(message)
+    kind = HASHES[name]
+    return (hmac.new(key, message, kind) if key else hashlib.new(kind, message)).digest()
 
 
 SCENARIOS: dict[str, Callable[[Toolchain, Variant], Outcome]] = {

@@ -25,7 +25,9 @@ FLAGS = ("-std=gnu11", "-ffreestanding", "-ffunction-sections", "-fdata-sections
 BUILD_SECONDS = 300
 LINKER_SCRIPT = """
 SECTIONS {{
-    .text {flash} : {{ *(SORT_BY_ALIGNMENT(.progmem*)) . = ALIGN(2); *(.text*) {constants_in_flash} }}
+    .text {flash} : {{
+        *(SORT_BY_ALIGNMENT(.progmem*)) . = ALIGN(2); *(.text*) {constants_in_flash}
+    }}
     .uncounted ALIGN(4) : {{ *(.uncounted*) }}
     .data {ram} : {{ *(.data*) *(.rodata*) zeroed = .; *(.bss*) *(COMMON) }}
     /DISCARD/ : {{ *(.ARM.exidx*) *(.eh_frame*) }}

@@ -5,7 +5,8 @@ import pandas as pd
 
 from ...core.errors import UserError
 
-THIRDS = ("low", "middling", "high")
+MIDDLING = "middling"  # No rule ends in it: that would advise nothing.
+THIRDS = ("low", MIDDLING, "high")
 # Where Tausif et al. end their classes S, M and L, by the first word of a cost's name.
 PAPER_LIMITS = {"code": (1000, 1500, 2200), "RAM": (160, 200, 300), "cycles": (2500, 5000, 10000)}
 PAPER_CLASSES = ("small", "medium", "large", "very large")
@@ -31,4 +32,5 @@ def _cut(column: pd.Series, limits: tuple[float, ...], names: tuple[str, ...]) -
     return pd.cut(column, [-np.inf, *limits, np.inf], labels=names).astype(object)
 
 
+CLASSES = {"thirds": THIRDS, "paper": PAPER_CLASSES}
 SCHEMES = {"thirds": thirds, "paper": paper_classes}

@@ -8,6 +8,14 @@ import pandas as pd
 from ...ciphers import Variant
 
 Design = dict[str, Any]
+OPERATIONS = {
+    "add": "additions",
+    "and": "ANDs",
+    "xor": "XORs",
+    "rotate": "rotations",
+    "data-dependent rotate": "data-dependent rotations",
+    "matrix": "matrices",
+}
 ROUNDS = {
     range(1, 21): "up to 20 rounds",
     range(21, 32): "21 to 31 rounds",
@@ -50,11 +58,16 @@ def _features(design: Design) -> list[set[str]]:
 
     rounds = {words for span, words in ROUNDS.items() if design["rounds"] in span}
     return [
-        named("structure", "{} structure"),
-        named("sbox", "{} S-box", "no S-box"),
-        {f"uses {operation}" for operation in design["operations"]},
-        named("key_schedule", "{} key schedule", "no key schedule"),
+        _with_kind(named("structure", "{} structure"), "Feistel", "any Feistel structure"),
+        _with_kind(named("sbox", "{} S-boxes", "no S-boxes"), "bit-sliced", "bit-sliced S-boxes"),
+        {OPERATIONS.get(name, f"{name}s") for name in design["operations"]},
+        named("key_schedule", "{} key schedules", "no key schedule"),
         rounds,
-        named("block_bits", "{}-bit block"),
-        named("key_bits", "{}-bit key"),
+        named("block_bits", "{}-bit blocks"),
+        named("key_bits", "{}-bit keys"),
     ]
+
+
+def _with_kind(features: set[str], word: str, kind: str) -> set[str]:
+    """Adds the wider kind that a feature with this word belongs to."""
+    return features | {kind for feature in features if word in feature}

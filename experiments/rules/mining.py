@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy.stats import hypergeom
 
 from ...core.errors import UserError
+from .classes import MIDDLING
 
 SHUFFLES = 1999
 SIGNIFICANCE = 0.05
@@ -55,10 +56,15 @@ def mine(features: pd.DataFrame, classes: pd.DataFrame, thresholds: Thresholds) 
     and `classes` a column of class names for each cost, missing where there is no figure.
     """
     groups = _groups(features, thresholds)
-    if not groups or classes.empty:
-        return []
     members = np.array(list(groups))
-    outcomes = [(str(cost), name) for cost in classes for name in classes[cost].dropna().unique()]
+    outcomes = [
+        (str(cost), name)
+        for cost in classes
+        for name in classes[cost].dropna().unique()
+        if name != MIDDLING
+    ]
+    if not groups or not outcomes:
+        return []
     inside = np.array([classes[cost].isin([name]) for cost, name in outcomes])
     known = np.array([classes[cost].notna() for cost, _ in outcomes])
     test = _Test(members, inside, known, thresholds)

@@ -1,5 +1,6 @@
 """The report of `cipherhop rules`, mined anew from the costs in its folder."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -10,12 +11,18 @@ from ..report.tables import read_csv, write_csv
 from ..runfolder import Run
 from . import sheets
 from .advice import advise
-from .classes import SCHEMES
+from .classes import CLASSES, SCHEMES
 from .designs import features_of
 from .mining import SHUFFLES, Thresholds, mine
 from .sources import COSTS
 
 PRINTED_RULES = 12
+UNITS = {
+    "code": "Bytes",
+    "RAM": "Bytes",
+    "cycles": "Cycles",
+    "time": "µs",
+}  # By a cost's first word.
 
 
 def report(folder: Path, run: Run) -> Report:
@@ -33,7 +40,9 @@ def report(folder: Path, run: Run) -> Report:
         len(rules) > PRINTED_RULES
     )
     strongest = Table("strongest", "The strongest rules", found[:PRINTED_RULES], brief, note)
-    by_cost = [_cost(str(cost), costs, classes, found) for cost in costs]
+    by_cost = [
+        _cost(costs[cost], classes[cost], CLASSES[settings["classes"]], found) for cost in costs
+    ]
     return Report(
         "Design rules",
         [
@@ -42,7 +51,7 @@ def report(folder: Path, run: Run) -> Report:
             Section("Every rule, by cost", [table for _, table in by_cost]),
             _method(run, features),
         ],
-        f"From {settings['source']} · costs are {run['basis']} · {len(costs)} ciphers",
+        f"Source: {settings['source']} · costs are {run['basis']} · {len(costs)} ciphers",
         advise(rules, costs, classes),
         run["warnings"],
         [strongest] if rules else [],
@@ -50,12 +59,16 @@ def report(folder: Path, run: Run) -> Report:
 
 
 def _cost(
-    cost: str, costs: pd.DataFrame, classes: pd.DataFrame, found: pd.DataFrame
+    costs: pd.Series, classes: pd.Series, names: Sequence[str], found: pd.DataFrame
 ) -> tuple[Part, Part]:
-    values = costs[cost].dropna().sort_values()
-    own = classes[cost][values.index]
-    series = pd.DataFrame({name: values.where(own == name) for name in own.unique()})
-    chart = charts.bars(f"classes-{cost}", cost[0].upper() + cost[1:], series, cost)
+    cost, values = str(costs.name), costs.dropna().sort_values()
+    series = pd.DataFrame({name: values.where(classes == name) for name in names})
+    chart = charts.bars(
+        f"classes-{cost}",
+        cost[0].upper() + cost[1:],
+        series,
+        UNITS.get(cost.partition(" ")[0], cost),
+    )
     columns = [sheets.IF, Column("cost_class", "Class"), *sheets.STRENGTH, *sheets.DOUBT]
     rules = found[found.cost == cost]
     table = Table(f"rules-{cost}", chart.title, rules, [*columns, *sheets.EVIDENCE])

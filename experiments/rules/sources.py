@@ -109,15 +109,16 @@ def _from_bench(summary: Path) -> pd.DataFrame:
     rows = read_csv(summary, words, ["size", "native_ns", "ram_bytes"])
     rows["cipher"] = rows.algorithm.str.replace(r"-(eax|ctr|ecb)$", "", regex=True)
     rows = rows.dropna(subset=["native_ns", "ram_bytes"])  # Libraries tell no RAM.
+    rows["us"] = rows.native_ns / 1000
     kinds = [kind for kind in ("stream", "aead", "block") if kind in set(rows.kind)]
     rows = _one_implementation(rows[rows.kind.isin(kinds[:1])])
     encrypting, by_cipher = rows[rows.operation == "encrypt"], rows.groupby("cipher")
     if kinds == ["block"]:
-        table = (encrypting.native_ns / encrypting["size"]).groupby(encrypting.cipher).median()
-        table = table.to_frame("time a byte")
+        table = (encrypting.us / encrypting["size"]).groupby(encrypting.cipher).median()
+        table = table.to_frame("time for a byte")
     else:
-        table = _times(encrypting, "native_ns")
-    table["key set-up time"] = rows[rows.operation == "key"].groupby("cipher").native_ns.median()
+        table = _times(encrypting, "us")
+    table["time to set a key"] = rows[rows.operation == "key"].groupby("cipher").us.median()
     return table.assign(RAM=by_cipher.ram_bytes.max())
 
 

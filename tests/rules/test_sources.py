@@ -19,12 +19,15 @@ def test_advice_from_a_table_of_costs(tmp_path, capsys):
     )
     assert main(["rules", str(tmp_path / "costs.csv"), "--out", str(tmp_path / "run")]) == 0
     printed = capsys.readouterr().out
-    assert "Prefer no S-box, as in hight, rc5-32-20, simon-64-128, speck-64-128" in printed
-    assert "Be wary of 4-bit S-box" in printed
+    assert (
+        "Favour designs with no S-boxes (hight, rc5-32-20, simon-64-128, speck-64-128)" in printed
+    )
+    assert "0.29 times the cycles" in printed  # 2.5 against 8.5
+    assert "Be wary of designs with 4-bit S-boxes" in printed
     assert "each family counts once: speck-32-64" in printed
     assert "too alike or too few: RAM" in printed
     rules = pd.read_csv(tmp_path / "run" / "rules.csv").set_index("features")
-    assert [*rules.loc["no S-box", ["cost_class", "confidence", "lift"]]] == ["low", 1, 3]
+    assert [*rules.loc["no S-boxes", ["cost_class", "confidence", "lift"]]] == ["low", 1, 3]
 
 
 def test_the_papers_table():

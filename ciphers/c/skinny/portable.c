@@ -19,6 +19,10 @@ typedef struct {
     row r0, r1;
 } half;
 
+#if defined(__arm__) && CH_HOSTED
+/* Beside the S-boxes, this would cost each look-up an addition: see CH_PINNED. */
+__attribute__((section(".rodata.apart")))
+#endif
 static CH_ROM uint8_t round_constants[] = {
     0x01, 0x03, 0x07, 0x0F, 0x1F, 0x3E, 0x3D, 0x3B, 0x37, 0x2F, 0x1E, 0x3C, 0x39, 0x33,
     0x27, 0x0E, 0x1D, 0x3A, 0x35, 0x2B, 0x16, 0x2C, 0x18, 0x30, 0x21, 0x02, 0x05, 0x0B,
@@ -69,16 +73,24 @@ CH_INLINE grid substitute(grid x, CH_ROM uint8_t *box, int width) {
     return x;
 }
 
-CH_INLINE row add_key_row(row x, CH_KEYS uint8_t **key, int width) {
-    x.a ^= ch_next_key(key), x.b ^= ch_next_key(key);
+/* Reading a round key moves an AVR's pointer on. Other CPUs do better to move it once a round. */
+#ifdef __AVR__
+#define KEY_BYTE(key, i) ch_next_key(key)
+#define PASSED(width) (2 * width)
+#else
+#define KEY_BYTE(key, i) (*key)[i]
+#define PASSED(width) 0
+#endif
+
+CH_INLINE row add_key_row(row x, CH_KEYS uint8_t **key, __attribute__((unused)) int at, int width) {
+    x.a ^= KEY_BYTE(key, at), x.b ^= KEY_BYTE(key, at + 1);
     if (width == 4)
-        x.c ^= ch_next_key(key), x.d ^= ch_next_key(key);
+        x.c ^= KEY_BYTE(key, at + 2), x.d ^= KEY_BYTE(key, at + 3);
     return x;
 }
 
-/* Moves `key` on to the next round's. */
 CH_INLINE grid add_key(grid x, CH_KEYS uint8_t **key, int width) {
-    x.r0 = add_key_row(x.r0, key, width), x.r1 = add_key_row(x.r1, key, width);
+    x.r0 = add_key_row(x.r0, key, 0, width), x.r1 = add_key_row(x.r1, key, width, width);
     x.r2 = add(x.r2, first_cell(2, width));
     return x;
 }
@@ -172,7 +184,8 @@ CH_INLINE void encrypt_block(CH_KEYS uint8_t *keys, uint8_t *out, const uint8_t 
                              int rounds) {
     grid x = load_grid(in, width);
     CH_UNROLL(4)
-    for (CH_KEYS uint8_t *key = keys; key < keys + 2 * width * rounds;) {
+    for (CH_KEYS uint8_t *key = keys; key < keys + 2 * width * rounds;
+         key += 2 * width - PASSED(width)) {
         x = begin_round(x, &key, width);
         const row sum = add(x.r0, x.r2);
         x = (grid){add(sum, x.r3), x.r0, add(x.r1, x.r2), sum};
@@ -184,7 +197,7 @@ CH_INLINE void decrypt_block(CH_KEYS uint8_t *keys, uint8_t *out, const uint8_t 
                              int rounds) {
     grid x = load_grid(in, width);
     CH_UNROLL(4)
-    for (CH_KEYS uint8_t *key = keys + 2 * width * rounds; key > keys; key -= 2 * width) {
+    for (CH_KEYS uint8_t *key = keys + 2 * width * rounds; key > keys; key -= PASSED(width)) {
         key -= 2 * width;
         const row qs = add(x.r1, x.r3);
         x = (grid){x.r1, rotate_left(add(qs, x.r2), 1, width), rotate_left(qs, 2, width),

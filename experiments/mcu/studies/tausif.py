@@ -142,7 +142,7 @@ def _mined(measured: dict[str, dict[str, Figure]], designs: dict[str, Design]) -
     note = (
         "Mined from the reported costs, in the paper's classes, with the catalog's design "
         "features. On our figures, a class is the same places in the ranking. "
-        f"`cipherhop rules {STUDY}` shows these in full."
+        f"The command “cipherhop rules {STUDY}” shows these in full."
     )
     return [
         f"The paper gives no support or significance. Its table yields {len(rules)} rules, of "

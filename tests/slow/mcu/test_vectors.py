@@ -54,5 +54,5 @@ def test_other_build_options_are_right_or_too_big(toolchain, options, tmp_path):
 def test_hashes(toolchain):
     # Stepping mspdebug through Keccak's short loops takes a minute.
     slow = "sha3" if toolchain.target.architecture is MSP430 else "none"
-    names = [name for name in scenarios.HASHES if not name.startswith(slow)]
+    names = [name for name in scenarios.DIGESTS if not name.startswith(slow)]
     assert other_than([OK], outcomes(toolchain, names)) == {}
