@@ -32,7 +32,7 @@ def test_the_fastest_within_the_limits_wins(tmp_path, analyse, limits, headline)
         (cipher(8, delay=-4 / 170), "spends clearly the least"),
         (cipher(3.9, standardised=False), "is a standard"),
         (cipher(3.9, tag_size=8), "has the longest tag"),
-        (cipher(4.4), "slight lead in cipher time"),
+        (cipher(4.4), "lowest cipher time"),
     ],
 )
 def test_a_tie_in_round_trip_is_broken_and_explained(tmp_path, analyse, worse, reason):

@@ -42,7 +42,7 @@ def advise(ranking: Ranking, limits: Limits) -> Advice:
             "is a standard": ~rows.standardised.astype(bool),
             "has the longest tag": -rows.tag_size,
             "adds the fewest bytes": rows.overhead_bytes.round(),
-            "has a slight lead in cipher time": rows.cipher_us,
+            "measured the lowest cipher time": rows.cipher_us,
         }
     )
     left, won = merits.loc[cheap], []

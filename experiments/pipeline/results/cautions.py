@@ -81,7 +81,7 @@ def _noise(run: Run, raw: Raw, pairs: pd.DataFrame) -> Iterator[str]:
     if pairs.empty:
         return
     rounds, margin = pairs.rounds.median(), (pairs.ratio_high / pairs.ratio).median() - 1
-    more = "Run again with more --messages"
+    more = "Run again with more --messages and --rounds"
     if rounds < statistics.LEAST_ROUNDS:
         yield f"There are too few rounds for a verdict on any one hop and size. {more}."
     elif rounds < ENOUGH_ROUNDS:

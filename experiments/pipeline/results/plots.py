@@ -199,13 +199,15 @@ def security(ranking: Ranking, advice: Advice) -> Chart:
 
 
 def by_link(ranking: Ranking, summary: pd.DataFrame) -> pd.DataFrame:
-    """Typical round trips, a column per link, over the hops and sizes that all links ran."""
+    """Mean round trips, a column per link, over the hops and sizes that all links ran."""
     shared = summary.groupby(["contestant", "hop", "size"]).link.transform("size")
     rows = summary[shared == summary.link.nunique()]
-    table = rows.groupby(["contestant", "link"]).rtt_p50_us.agg(geometric_mean).unstack()
+    table = rows.groupby(["contestant", "link"]).rtt_mean_us.agg(geometric_mean).unstack()
     return _labelled(ranking, table.reindex(columns=summary.link.unique()))
 
 
 def links(table: pd.DataFrame) -> Chart:
     series = {str(link): table[[link]] for link in table}
-    return charts.dots("links", "Round trip by link", series, "round trip (µs)", log=_wide(table))
+    return charts.dots(
+        "links", "Mean round trip by link", series, "round trip (µs)", log=_wide(table)
+    )

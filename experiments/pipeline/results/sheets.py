@@ -92,8 +92,8 @@ def catalog(ranking: Ranking) -> Table:
 def links(table: pd.DataFrame) -> Table:
     return Table(
         "links",
-        "Round trip by link (µs)",
+        "Mean round trip by link (µs)",
         table.rename_axis("label").reset_index(),
         [LABEL, *(Column(str(link), str(link)) for link in table)],
-        "Medians, averaged geometrically over hops and sizes.",
+        "Averaged geometrically over hops and sizes. A median would hide an occasional stall.",
     )

@@ -20,7 +20,7 @@ document.body.textContent = JSON.stringify({
 
 
 def output(*command):
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    return subprocess.run(command, check=True, capture_output=True, text=True, timeout=120).stdout
 
 
 def chromium(page, *options):
