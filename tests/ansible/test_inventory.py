@@ -12,7 +12,7 @@ def test_every_mistake_in_an_inventory_is_named_before_anything_happens(tmp_path
     }
     file = tmp_path / "my pis.yml"
     groups = {"publishers": "a c", "gateways": "b", "fog": "a b", "broker": "d"}
-    file.write_text(yaml.safe_dump(inventory(hosts, **groups)))
+    file.write_text(yaml.safe_dump(inventory(hosts, {"cipherhop_plugins": ["x.c"]}, **groups)))
     done = without_hosts("rekey.yml", file, "--limit", "b", "--check")
     for problem in (
         "a has cipherhop_gateway nowhere, which is not one of: b",
@@ -20,6 +20,7 @@ def test_every_mistake_in_an_inventory_is_named_before_anything_happens(tmp_path
         "b has cipherhop_broker elsewhere",
         "b and a have the same address",
         "absent.csv, which is not a file",
+        "x.toml, which is not a file",
         "c cannot be reached at 127.0.0.1",
         "d has its own cipherhop_settings",
         "d cannot read standard input",

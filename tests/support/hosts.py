@@ -75,7 +75,6 @@ def make_image(root, suite, public_key):
         (root / path).write_text(text + "\n")
     for unit in MASKED:
         (root / "etc/systemd/system" / unit).symlink_to("/dev/null")
-    os.utime(root / "var/lib/apt/lists", (0, 0))  # A card's package lists are old.
 
 
 class Network(ExitStack):
@@ -153,7 +152,7 @@ class Host:
         self.boot()
 
     def _ssh(self, script):
-        login = ["ssh", *self.network.ssh_options, f"pi@{self.address}", "sudo sh -e"]
+        login = ["ssh", *self.network.ssh_options, f"pi@{self.address}", "cd / && sudo sh -e"]
         return subprocess.run(
             [*self.network.inside, *login],
             input=script,

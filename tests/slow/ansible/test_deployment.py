@@ -51,6 +51,7 @@ class Deployment:
     def play(self, playbook, *arguments):
         """Runs a playbook, which must succeed and show no secret, however much it says."""
         shared = {"ansible_user": "pi", "cipherhop_settings": self.settings}
+        shared["cipherhop_plugins"] = ["checkout/examples/xtea.c"]
         file = self.folder / "pis.yml"
         file.write_text(yaml.safe_dump(inventory(self.variables, shared, **self.groups)))
         done = Play(
@@ -126,7 +127,8 @@ def test_prometheus_sees_every_node_and_hop(pis):
     until(lambda: pis.prometheus("cipherhop_connected == 1", "node") == running)
     hops = {"publisher-gateway", "gateway-fog", "end-to-end"}
     until(lambda: pis.prometheus("cipherhop_round_trip_seconds_count > 0", "hop") == hops)
-    until(lambda: pis.prometheus("role_hop_cipher:cipherhop_frames:rate1m", "hop") == hops)
+    recorded = '{__name__=~".+:cipherhop_.+"}'
+    until(lambda: pis.prometheus(recorded, "hop") == hops)
 
 
 def test_grafana_would_find_its_dashboards_and_password(pis):
@@ -173,7 +175,8 @@ def test_services_are_confined_and_light(pis):
 
 def test_the_controller_runs_an_experiment(pis):
     options = ["--sizes", "128", "--messages", "40", "--collect", "nmon", "--device", "zero-1"]
-    pis.cipherhop("run", "--ciphers", "aes,hight,chacha20-poly1305", *options, "--out", "run")
+    ciphers = "aes,chacha20-poly1305,checkout/examples/xtea.c"
+    pis.cipherhop("run", "--ciphers", ciphers, *options, "--out", "run")
     rows = list(csv.DictReader((pis.folder / "run/summary.csv").open()))
     assert len(rows) == 9 and all(row["verified"] == "40" for row in rows)
     assert len(list(pis.folder.glob("run/collected/*/host.nmon"))) == 3

@@ -16,6 +16,10 @@ argument_specs:
       cipherhop_settings:
         description: Any tables of the lab file, laid over those made from the inventory.
         type: dict
+      cipherhop_plugins:
+        description: Files on the controller with ciphers of your own, for every node.
+        type: list
+        elements: str
       cipherhop_folder:
         description: The controller's folder for the lab file, the shares and fetched results.
       cipherhop_prometheus_listen:

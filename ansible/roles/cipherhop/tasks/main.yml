@@ -10,5 +10,7 @@
   ansible.builtin.import_tasks: lab.yml
   delegate_to: localhost
   run_once: true
+  environment:
+    CIPHERHOP_PLUGINS: "{{ cipherhop_plugin_paths | join(':') }}"
   vars:
     ansible_become: false

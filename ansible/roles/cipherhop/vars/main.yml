@@ -3,6 +3,9 @@ cipherhop_command: ["{{ ansible_playbook_python }}", -P, -m, cipherhop.cli]
 cipherhop_inventory_folder: "{{ ansible_inventory_sources | first | dirname }}"
 cipherhop_lab_folder: "{{ [cipherhop_inventory_folder, cipherhop_folder | expanduser] | path_join }}"
 cipherhop_lab_file: "{{ cipherhop_lab_folder }}/lab.toml"
+cipherhop_plugin_paths: "{{ [cipherhop_inventory_folder] | product(cipherhop_plugins | map('expanduser')) | map('path_join') }}"
+# A C plug-in has its vectors beside it.
+cipherhop_plugin_files: "{{ cipherhop_plugin_paths | union(cipherhop_plugin_paths | map('regex_replace', '[.]c$', '.toml')) | sort }}"
 
 cipherhop_service_of_group:
   brokers: broker

@@ -52,7 +52,8 @@
         CCACHE_DIR: /var/cache/cipherhop
         CCACHE_MAXSIZE: 100M
       async: "{{ install_build_seconds }}"
-      poll: 5
+      # Each look starts a Python, which takes a Zero's one core from the compiler.
+      poll: "{{ 60 if ansible_facts.architecture == 'armv6l' else 5 }}"
 
     - name: Put the command on the path
       ansible.builtin.file:

@@ -54,10 +54,10 @@
       when: monitoring_known.matched == 0
 
     - name: Install Grafana's package
-      ansible.builtin.apt:
-        name: "{{ 'grafana-rpi' if ansible_facts.architecture == 'armv6l' else 'grafana' }}"
-        update_cache: true
-        lock_timeout: 600
+      ansible.builtin.import_role:
+        name: packages
+      vars:
+        packages_names: ["{{ 'grafana-rpi' if ansible_facts.architecture == 'armv6l' else 'grafana' }}"]
 
 - name: Provision the data source and the dashboards
   ansible.builtin.copy:

@@ -4,14 +4,16 @@
   vars:
     service_name: "{{ node_kind }}"
     service_state: "{{ node_names[node_kind] }}"
-    service_command: /opt/cipherhop/venv/bin/cipherhop {{ node_kind }} --lab /etc/cipherhop/{{ node_kind }}/lab.toml
-    service_files: >-
-      {{ node_files | default([])
-         + [{'src': [cipherhop_lab_folder, 'shares', node_names[node_kind], 'lab.toml'] | path_join, 'dest': 'lab.toml'}] }}
+    service_command: /opt/cipherhop/venv/bin/cipherhop {{ node_kind }} --lab {{ node_settings }}/lab.toml
+    service_files: "{{ node_plugins + node_files | default([]) + [node_share] }}"
+    service_environment:
+      CIPHERHOP_PLUGINS: "{{ cipherhop_plugin_paths | map('basename') | map('regex_replace', '^', node_settings ~ '/plugins/') | join(':') }}"
+      XDG_CACHE_HOME: /var/lib/cipherhop/{{ node_names[node_kind] }}/cache
     # A node follows the rest of its share while it runs.
     service_read_at_start:
       - "{{ install_release }}"
       - "{{ cipherhop_plan.monitoring.listen }}"
       - "{{ node_tables[node_kind].metrics_port }}"
+      - "{{ query('file', *cipherhop_plugin_files) }}"
       - "{{ node_read_at_start | default([]) }}"
     service_may_finish: "{{ node_may_finish | default(false) }}"

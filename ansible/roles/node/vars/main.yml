@@ -9,3 +9,9 @@ node_tables:
   fog: "{{ cipherhop_plan.fog }}"
   gateway: "{{ cipherhop_plan.gateways[node_names.gateway] | default({}) }}"
   publisher: "{{ cipherhop_plan.devices[node_names.publisher] | default({}) }}"
+
+node_settings: /etc/cipherhop/{{ node_kind }}
+node_share:
+  src: "{{ cipherhop_lab_folder }}/shares/{{ node_names[node_kind] }}/lab.toml"
+  dest: lab.toml
+node_plugins: "{{ dict(cipherhop_plugin_files | product(['plugins/'])) | dict2items('src', 'dest') }}"

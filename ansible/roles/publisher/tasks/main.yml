@@ -14,6 +14,6 @@
   vars:
     node_kind: publisher
     node_files: "{{ [{'src': publisher_replay, 'dest': 'replay/'}] if cipherhop_replay is defined else [] }}"
-    # One that has reached the end of its file no longer follows its share.
-    node_may_finish: "{{ publisher_reads_file }}"
-    node_read_at_start: "{{ [publisher_source, publisher_file.stat.checksum | default('')] if publisher_reads_file else [] }}"
+    node_may_finish: "{{ '/' in publisher_source.source | default('') }}"
+    # Without a restart, a missing sensor would go unnoticed, and a finished replay stay finished.
+    node_read_at_start: ["{{ publisher_source }}", "{{ publisher_file.stat.checksum | default('') }}"]

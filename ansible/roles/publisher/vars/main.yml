@@ -1,3 +1,2 @@
 publisher_source: "{{ cipherhop_plan.devices[inventory_hostname].source }}"
-publisher_reads_file: "{{ '/' in publisher_source.source | default('') }}"
 publisher_replay: "{{ [cipherhop_inventory_folder, cipherhop_replay | expanduser] | path_join }}"

@@ -1,6 +1,7 @@
 # The unit and its user are cipherhop-NAME, and its settings are in /etc/cipherhop/NAME.
 service_name: ""
 service_command: ""
+service_environment: {}
 service_state: "{{ service_name }}" # Its folder in /var/lib/cipherhop.
 service_files: [] # For the settings folder: each has a `dest`, and a `src` or `content`.
 service_read_at_start: [] # The service restarts when any of this changes.
