@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 WIDTH = 4.0  # Inches: text stays legible on a phone, and in one column of a paper.
+LEGEND_CHARACTERS = 72  # What fits across that width.
 INK, MUTED, RULE = "#1c2430", "#8a94a3", "#e3e7ec"
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#5b6472"]
@@ -61,7 +62,9 @@ def label_rows(axes: "Axes", labels: "pd.Index[Any]", unit: str) -> None:
 
 
 def legend(axes: "Axes", columns: int = 3) -> None:
-    """A legend above the plot, where it hides nothing."""
+    """A legend above the plot, where it hides nothing, in at most this many columns."""
+    longest = max(map(len, axes.get_legend_handles_labels()[1]), default=0)
+    columns = max(1, min(columns, LEGEND_CHARACTERS // (longest + 6)))
     axes.figure.legend(loc="outside upper center", ncols=columns)
 
 
@@ -120,7 +123,7 @@ def dots(
         axes.set_xscale("log" if log else "linear")
         label_rows(axes, labels, unit)
         if len(series) > 1:
-            legend(axes, 3 if max(map(len, series)) < 20 else 1)
+            legend(axes)
 
     return Chart(name, title, draw, note, rows_height(len(labels)))
 
