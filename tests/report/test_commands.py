@@ -14,7 +14,7 @@ def test_report_rebuilds_everything_under_new_limits(tmp_path, capsys):
     folder = make(tmp_path, PAIR, sizes=(128, 512))
     raw = {path: path.read_bytes() for path in folder.iterdir()}
     assert main(["report", str(folder), "--standards-only"]) == 0
-    assert re.search(r"^solid .* choose", capsys.readouterr().out, re.MULTILINE)
+    assert re.search(r"^solid +choose", capsys.readouterr().out, re.MULTILINE)
     page = (folder / "report.html").read_text()
     assert "<h2>Choose solid</h2>" in page
     assert set(re.findall(r'(?:src|href)="(#|data:|)', page)) == {"#", "data:"}

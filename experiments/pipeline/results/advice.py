@@ -111,6 +111,8 @@ def answer(ranking: Ranking, advice: Advice, pairs: pd.DataFrame) -> Answer:
         sentences = [f"Of the {allowed} ciphers that meet {limits}, it is clearly the fastest."]
     else:
         others = listed(rows.label[advice.tied[1:]])
+        if len(advice.tied) == allowed > 3:
+            others = "any of the others"
         sentences = [
             f"{allowed} ciphers meet {limits}. By round trip, this run cannot tell it apart from "
             f"{others}.",

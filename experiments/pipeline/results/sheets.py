@@ -34,7 +34,7 @@ def ranked(ranking: Ranking, advice: Advice, brief: bool = False) -> Table:
         rows,
         [
             LABEL,
-            *([] if brief else [Column("implementation", "Code")]),
+            Column("verdict", "Verdict"),
             replace(
                 ROUND_TRIP, interval=None, heading="Trip (µs)" if brief else ROUND_TRIP.heading
             ),
@@ -43,7 +43,7 @@ def ranked(ranking: Ranking, advice: Advice, brief: bool = False) -> Table:
             CPU,
             Column("ram", "RAM (bytes)", ",.0f"),
             replace(WIRE, heading="Wire (+B)") if brief else WIRE,
-            Column("verdict", "Verdict"),
+            *([] if brief else [Column("implementation", "Code")]),
         ],
         "Times are medians for one message, averaged geometrically over hops and sizes. CPU is of "
         "the lab's nodes on the path. RAM is the cipher's own"

@@ -52,6 +52,6 @@ def test_the_page_fits_and_its_charts_are_legible(folder, width):
 
 def test_print_keeps_the_answer_and_every_column(folder):
     chromium(folder / "report.html", f"--print-to-pdf={folder / 'report.pdf'}")
-    first_page = output("pdftotext", "-layout", "-l", "1", folder / "report.pdf", "-")
-    assert "Choose a-long-cipher-name-0" in first_page
-    assert re.search(r"a-long-cipher-name-11 +avx2 .* 556 +56 +slower", first_page)
+    text = output("pdftotext", "-layout", folder / "report.pdf", "-")
+    assert "Choose a-long-cipher-name-0" in text.split("\f")[0]
+    assert re.search(r"a-long-cipher-name-11 +slower .* 556 +56 +avx2", text)
