@@ -44,8 +44,8 @@ def test_a_cipher_beats_itself_in_at_most_five_percent_of_runs(tmp_path):
 
 def test_a_planted_delay_of_five_percent_is_found(tmp_path):
     pilot = run_twins(tmp_path / "pilot", rounds=200)
-    # The lower quartile, since a busy host inflates the median and stretches the delay alike.
-    delay = 0.05 * pd.read_csv(pilot / "summary.csv").rtt_p25_us.mean()
+    # Of the quickest trips, since a busy host inflates the median and stretches the delay alike.
+    delay = 0.05 * pd.read_csv(pilot / "summary.csv").rtt_p5_us.mean()
     folder = run_twins(tmp_path, rounds=2000, delay=delay)
     [pair] = pd.read_csv(folder / "comparisons.csv").itertuples()
     assert (pair.a, pair.verdict) == ("aes-128", "faster")
