@@ -11,7 +11,7 @@ from pathlib import Path
 
 import yaml
 
-from support.lab import until
+from support.containers import run, soon
 from support.playbooks import CHECKOUT
 
 BOOT = CHECKOUT / "tests/slow/ansible/boot.sh"
@@ -30,16 +30,12 @@ FILES = {
     "etc/ccache.conf": "remote_storage = file:/srv/ccache",
     "etc/sudoers.d/pi": "pi ALL=(ALL) NOPASSWD: ALL",
     "etc/resolv.conf": "",
+    # A unit mounts a new /proc, without the boot_id that boot.sh gave the host.
+    "usr/lib/systemd/system/cipherhop-.service.d/test.conf": (
+        "[Service]\nBindReadOnlyPaths=/run/boot_id:/proc/sys/kernel/random/boot_id"
+    ),
 }
 POWER_OFF = signal.SIGRTMIN + 4
-
-
-def run(*command, **options):
-    done = subprocess.run(
-        list(map(str, command)), capture_output=True, text=True, stdin=subprocess.DEVNULL, **options
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 def role_packages():
@@ -68,7 +64,7 @@ def make_image(root, suite, public_key):
     )
     packages = root / "srv/packages"
     shutil.rmtree(packages / "partial")
-    (packages / "Packages").write_text(run("apt-ftparchive", "packages", ".", cwd=packages))
+    (packages / "Packages").write_text(run("apt-ftparchive", "packages", ".", cwd=packages).stdout)
     run(sys.executable, "-m", "pip", "download", "--no-deps", "--dest", packages, "paho-mqtt<3")
     for path, text in (FILES | {"home/pi/.ssh/authorized_keys": public_key}).items():
         (root / path).parent.mkdir(exist_ok=True)
@@ -120,7 +116,7 @@ class Host:
         self.namespace, self.image = namespace, image
         self.folder = network.folder / name
         mounted = run("findmnt", "--types", "cgroup2", "--noheadings", "--output", "TARGET")
-        self.cgroup = Path(mounted.split()[0], namespace)
+        self.cgroup = Path(mounted.stdout.split()[0], namespace)
         self.process = None
 
     def boot(self):
@@ -130,7 +126,7 @@ class Host:
         command += "unshare --mount --pid --uts --ipc --cgroup --fork --kill-child".split()
         command += [BOOT, self.image, self.folder, self.name, self.network.ccache]
         self.process = subprocess.Popen(command, stdin=subprocess.DEVNULL)
-        until(lambda: self.process.poll() is not None or self.succeeds("true"))
+        soon(lambda: self.process.poll() is not None or self.succeeds("true"))
         assert self.process.poll() is None, f"{self.name} did not boot"
 
     def power_off(self):
@@ -143,7 +139,7 @@ class Host:
                 self.process.kill()
                 self.process.wait()
         if self.cgroup.exists():
-            until(lambda: "populated 0" in (self.cgroup / "cgroup.events").read_text())
+            soon(lambda: "populated 0" in (self.cgroup / "cgroup.events").read_text())
             for folder, _, _ in os.walk(self.cgroup, topdown=False):
                 os.rmdir(folder)
 

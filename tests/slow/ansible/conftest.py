@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from support.hosts import Network, make_image, run
+from support.containers import run
+from support.hosts import Network, make_image
 
 SUITES = {"zero-1": "bookworm", "zero-2": "bookworm", "pi4": "trixie"}
 

@@ -16,8 +16,9 @@ import yaml
 from cipherhop.broker import accounts, certificates, mosquitto
 from cipherhop.core import children
 from cipherhop.core.labfile import LabFile
-from support.hosts import CONTROLLER_ADDRESS, run
-from support.lab import COMMAND, counting_file, until
+from support.containers import run, soon
+from support.hosts import CONTROLLER_ADDRESS
+from support.lab import COMMAND, counting_file
 from support.playbooks import CHECKOUT, Play, inventory
 
 THERMOMETER = """
@@ -83,7 +84,7 @@ class Deployment:
 
     def cipherhop(self, *arguments):
         lab = ["--lab", self.lab_folder / "lab.toml"]
-        return run(*self.network.inside, *COMMAND, *arguments, *lab, cwd=self.folder)
+        return run(*self.network.inside, *COMMAND, *arguments, *lab, cwd=self.folder).stdout
 
     def stored(self, device):
         text = self.hosts["pi4"].shell(
@@ -93,7 +94,7 @@ class Deployment:
 
     def assert_flowing_with_nothing_lost(self):
         before = len(self.stored("zero-1"))
-        stored = until(lambda: len(now := self.stored("zero-1")) > before + 40 and now, 120)
+        stored = soon(lambda: len(now := self.stored("zero-1")) > before + 40 and now, 120)
         assert stored == self.counting[: len(stored)]
 
     def prometheus(self, query, label):
@@ -118,17 +119,17 @@ def pis(network, tmp_path_factory):
 
 def test_readings_arrive_from_files_and_from_a_sensor(pis):
     pis.assert_flowing_with_nothing_lost()
-    until(lambda: pis.stored("zero-2") == pis.short)
-    assert set(until(lambda: pis.stored("pi4"))) == {41.5}
+    soon(lambda: pis.stored("zero-2") == pis.short)
+    assert set(soon(lambda: pis.stored("pi4"))) == {41.5}
 
 
 def test_prometheus_sees_every_node_and_hop(pis):
     running = set(pis.lab.nodes) - {"zero-2"}
-    until(lambda: pis.prometheus("cipherhop_connected == 1", "node") == running)
+    soon(lambda: pis.prometheus("cipherhop_connected == 1", "node") == running)
     hops = {"publisher-gateway", "gateway-fog", "end-to-end"}
-    until(lambda: pis.prometheus("cipherhop_round_trip_seconds_count > 0", "hop") == hops)
+    soon(lambda: pis.prometheus("cipherhop_round_trip_seconds_count > 0", "hop") == hops)
     recorded = '{__name__=~".+:cipherhop_.+"}'
-    until(lambda: pis.prometheus(recorded, "hop") == hops)
+    soon(lambda: pis.prometheus(recorded, "hop") == hops)
 
 
 def test_grafana_would_find_its_dashboards_and_password(pis):
@@ -193,17 +194,17 @@ def test_a_reboot_loses_nothing(pis):
     # The publisher goes down with a backlog, as the broker and the store are away.
     pis.hosts["pi4"].power_off()
     backlog = "curl -s localhost:9403 | grep '^cipherhop_backlog_readings.* [0-9]\\{3,\\}'"
-    until(lambda: pis.hosts["zero-1"].succeeds(backlog))
+    soon(lambda: pis.hosts["zero-1"].succeeds(backlog))
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda host: host.reboot(), pis.hosts.values()))
     pis.hosts["pi4"].shell(THERMOMETER)
     pis.assert_flowing_with_nothing_lost()
     assert pis.stored("zero-2") == pis.short
-    until(lambda: "pi4" in pis.prometheus("cipherhop_connected == 1", "node"))
+    soon(lambda: "pi4" in pis.prometheus("cipherhop_connected == 1", "node"))
 
 
 def test_a_second_run_changes_nothing(pis):
-    until(lambda: "exited" in pis.hosts["zero-2"].shell(PROCESSES))
+    soon(lambda: "exited" in pis.hosts["zero-2"].shell(PROCESSES))
     before = [host.shell(PROCESSES) for host in pis.hosts.values()]
     totals = pis.play("site.yml").totals
     assert totals["ok"] > 50 and totals["changed"] == 0
@@ -223,9 +224,9 @@ def test_an_upgrade_and_a_move_to_a_second_gateway_and_broker_keep_everything(pi
     assert {member for (member, _), _ in before.items() - pis.secrets().items()} == {"zero-2"}
     pis.assert_flowing_with_nothing_lost()
     count = len(pis.stored("pi4"))
-    until(lambda: len(pis.stored("pi4")) > count)
+    soon(lambda: len(pis.stored("pi4")) > count)
     assert pis.cipherhop("doctor").count("runs cipherhop 99.0") == len(pis.lab.nodes) == 7
-    until(lambda: pis.prometheus("up == 1", "node") == set(pis.lab.nodes))
+    soon(lambda: pis.prometheus("up == 1", "node") == set(pis.lab.nodes))
     assert not pis.hosts["zero-2"].succeeds("test -e /etc/cipherhop/publisher")
     assert pis.stored("zero-2") == pis.short
 
