@@ -19,13 +19,14 @@ static void increment(uint8_t *number, size_t size) {
 /* Only the first `words` of the counter are copied: with `low`, they cover a block of `n` bytes. */
 CH_INLINE size_t write_counters(uint8_t *to, const uint8_t *counter, int words, uint32_t low,
                                 size_t n, size_t size) {
-    uint32_t high[3], next = low;
+    uint32_t high[3];
+    size_t blocks = 0;
     ch_copy(high, counter, sizeof high);
-    for (const uint8_t *end = to + size; to < end; to += n) {
+    for (const uint8_t *end = to + size; to < end; to += n, blocks++) {
         CH_UNROLL(3) for (int i = 0; i < words; i++) ch_store32_le(to + 4 * i, high[i]);
-        ch_store32_be(to + n - 4, next++);
+        ch_store32_be(to + n - 4, low + (uint32_t)blocks);
     }
-    return next - low;
+    return blocks;
 }
 
 static void ctr_by_blocks(const ch_cipher *cipher, const void *schedule, const uint8_t *counter,
