@@ -27,6 +27,7 @@ lint: .venv/installed-dev
 	CFLAGS='-Wall -Wextra -Wshadow -Werror' $(BIN)/python -m build --wheel --outdir build/lint .
 
 bench: .venv/installed-dev
+	@scripts/apt-install tests/slow/arm/packages.txt tests/slow/mcu/packages.txt
 	$(BIN)/python -m benchmarks $(ARGS)
 
 $(BIN)/pip:

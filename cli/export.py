@@ -18,9 +18,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    file = lab_file(arguments)
-    named = arguments.lab or file.path.exists()
-    state = arguments.state or Path(file.load().state if named else Lab.state)
+    state = arguments.state
+    if not state:
+        file = lab_file(arguments)
+        state = Path(file.load().state if arguments.lab or file.path.exists() else Lab.state)
     with closing(queries.open_store(state)) as store:
         if arguments.hours:
             queries.export_hours(store, sys.stdout)

@@ -1,5 +1,6 @@
 """Finds, reads and checks lab files."""
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -28,7 +29,7 @@ def locate(path: Path | None, state: Path | None) -> Path:
         return path
     own = (state or Path(Lab.state)) / FILE_NAME
     preferred = state and own.exists()
-    return Path(FILE_NAME) if Path(FILE_NAME).exists() and not preferred else own
+    return Path(FILE_NAME) if os.path.exists(FILE_NAME) and not preferred else own
 
 
 class LabFile:
