@@ -52,4 +52,6 @@ def test_a_planted_delay_of_five_percent_is_found(tmp_path):
     assert 1.025 < 1 / pair.ratio < 1.1
     # A default run has 40 rounds. On a busy host it may miss the delay, but must not reverse it.
     assert (verdicts_of_stretches(folder, 40) == "slower").mean() <= 0.02
+    if any("busy" in warning for warning in runfolder.read(folder)["warnings"]):
+        pytest.skip("the delay was found, but the host is too busy to find it in shorter runs")
     assert (verdicts_of_stretches(folder, 200) == "faster").mean() >= 0.7
