@@ -6,6 +6,7 @@
   roles:
     - role: cipherhop
       tags: [lab]
+      any_errors_fatal: true
     - install
     - role: broker
       when: "'brokers' in group_names"

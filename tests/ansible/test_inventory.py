@@ -33,3 +33,14 @@ def test_every_mistake_in_an_inventory_is_named_before_anything_happens(tmp_path
         assert problem in done.output
     assert not done.succeeded and "Look at the host" not in done.output
     assert list(tmp_path.iterdir()) == [file]
+
+
+def test_a_wrong_type_on_one_host_stops_them_all(tmp_path):
+    file = tmp_path / "pis.yml"
+    hosts = {"a": {}, "b": {"cipherhop_wait_seconds": "long"}}
+    file.write_text(
+        yaml.safe_dump(inventory(hosts, publishers="b", gateways="a", brokers="a", fog="a"))
+    )
+    done = without_hosts("site.yml", file)
+    assert not done.succeeded and "cipherhop_wait_seconds" in done.output
+    assert list(tmp_path.iterdir()) == [file]

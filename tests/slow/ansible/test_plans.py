@@ -63,3 +63,12 @@ def test_a_bad_setting_stops_the_play_before_any_host(tmp_path, variables, compl
     assert complaint in done.output
     assert not done.succeeded and "Look at the host" not in done.output
     assert not list(tmp_path.glob("*/lab.toml"))
+
+
+def test_rekeying_some_members_leaves_the_others(tmp_path):
+    file = example("three-pis.yml", tmp_path)
+    before, _ = planned(file)
+    without_hosts("rekey.yml", file, "--tags", "lab", "-e", "cipherhop_members=zero-1,pi4-broker")
+    after = LabFile(file.with_suffix(".lab") / "lab.toml").load()
+    changed = {name for name, member in after.members.items() if member != before.members[name]}
+    assert changed == {"zero-1", "pi4-broker"}
