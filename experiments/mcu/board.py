@@ -78,7 +78,7 @@ def self_test(toolchain: Toolchain) -> Cost:
     """Refuse a simulator that gets a known cost wrong."""
     architecture = toolchain.target.architecture
     try:
-        firmware = toolchain.link([toolchain.compile(SOURCES / "self_test.S")], ["self_test"])
+        firmware = toolchain.link((toolchain.compile(SOURCES / "self_test.S"),), "self_test")
     except BuildError as error:
         raise toolchain.missing(str(error)) from error
     with boot(toolchain, firmware) as board:

@@ -30,9 +30,12 @@ HASHES = {
 }
 ASCON_HASH = "ascon-hash256"  # Not in hashes.c, nor in hashlib: the library has it.
 DIGESTS = (*HASHES, ASCON_HASH)
-KEYS_IN_FLASH = ("-DCH_KEYS_IN_FLASH",)
-# Reading flash through a plain pointer would compile, and read RAM instead.
-STRICT_ADDRESS_SPACES = ("-Werror=addr-space-convert", "-Werror=incompatible-pointer-types")
+# Only an AVR reads flash in a way of its own. A plain pointer would compile, and read RAM instead.
+KEYS_IN_FLASH = (
+    "-DCH_KEYS_IN_FLASH",
+    "-Werror=addr-space-convert",
+    "-Werror=incompatible-pointer-types",
+)
 
 
 class Outcome(NamedTuple):
@@ -73,7 +76,7 @@ def ctr(toolchain: Toolchain, cipher: Variant) -> Outcome:
         schedule = board.ram(_sizes(board).schedule)
         board.call("mcu_expand_key", schedule, board.ram(key))
         round_keys = board.read(schedule)
-    flags = KEYS_IN_FLASH + (STRICT_ADDRESS_SPACES if toolchain.target.architecture is AVR else ())
+    flags = KEYS_IN_FLASH if toolchain.target.architecture is AVR else ()
     try:
         firmware, note = _firmware(toolchain, cipher, ["mcu_ctr"], *flags), ""
     except BuildError:
@@ -137,7 +140,7 @@ def digest(toolchain: Toolchain, name: str) -> Outcome:
     function, source = f"mcu_{name}".replace("-", "_"), SOURCES / "hashes.c"
     if name == ASCON_HASH:
         function, source = "ch_ascon_hash256", C_FOLDER / "ascon" / "portable.c"
-    firmware = toolchain.link([toolchain.compile(source)], [function])
+    firmware = toolchain.link((toolchain.compile(source),), function)
     key = _arbitrary(HMAC_KEY_BYTES, "key") if name.startswith("hmac") else b""
 
     def attempt(size: int) -> Outcome:
@@ -183,13 +186,13 @@ def _firmware(
     toolchain: Toolchain, cipher: Variant, functions: Sequence[str], *flags: str
 ) -> Firmware:
     assert cipher.source
-    flags = (*flags, f"-DCH_MAX_BLOCK={cipher.block_size or MESSAGE_BYTES}")
+    buffers = f"-DCH_MAX_BLOCK={cipher.block_size or MESSAGE_BYTES}"
     objects = [
         toolchain.compile(cipher.source, *flags),
-        toolchain.compile(C_FOLDER / "modes.c", *flags),
-        toolchain.compile(SOURCES / "harness.c", *flags, f"-DCIPHER={cipher.symbol}"),
+        toolchain.compile(C_FOLDER / "modes.c", *flags, buffers),
+        toolchain.compile(SOURCES / "harness.c", *flags, buffers, f"-DCIPHER={cipher.symbol}"),
     ]
-    return toolchain.link(objects, [*functions, "mcu_sizes"])
+    return toolchain.link(tuple(objects), *functions, "mcu_sizes")
 
 
 def _outcome(

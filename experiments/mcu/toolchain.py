@@ -9,6 +9,7 @@ import shutil
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
@@ -57,7 +58,7 @@ class Toolchain:
         self._require_tools()
         self._compiler = [*architecture.compiler, *target.flags, *FLAGS]
         self._options = [*options, f"-I{C_FOLDER}"]
-        self._objects: dict[tuple[Path, tuple[str, ...]], Path] = {}
+        self.compile, self.link = cache(self._compile), cache(self._link)
         self._numbers = count()
         self._script = self._folder / "firmware.ld"
         self._script.write_text(
@@ -79,15 +80,12 @@ class Toolchain:
     def version(self) -> str:
         return _run(self._compiler[0], "--version").splitlines()[0]
 
-    def compile(self, source: Path, *flags: str) -> Path:
-        """An object file, made once for these flags."""
-        if (source, flags) not in self._objects:
-            built = self._new_file(".o")
-            _run(*self._compiler, *self._options, *flags, "-flto", "-c", source, "-o", built)
-            self._objects[source, flags] = built
-        return self._objects[source, flags]
+    def _compile(self, source: Path, *flags: str) -> Path:
+        built = self._new_file(".o")
+        _run(*self._compiler, *self._options, *flags, "-flto", "-c", source, "-o", built)
+        return built
 
-    def link(self, objects: Sequence[Path], functions: Sequence[str]) -> Firmware:
+    def _link(self, objects: tuple[Path, ...], *functions: str) -> Firmware:
         """Optimise the objects as one program, and keep what these functions reach."""
         options = ["--gc-sections", f"--script={self._script}", f"--entry={functions[0]}"]
         options += ["--no-check-sections"]  # The board says what does not fit, and by how much.
@@ -95,7 +93,13 @@ class Toolchain:
         if linker := self._architecture.linker:
             command = [*linker, *options]
         else:
-            command = [*self._compiler, *self._options, "-flto", "-nostdlib"]
+            command = [
+                *self._compiler,
+                *self._options,
+                "-flto",
+                "-flto-partition=none",
+                "-nostdlib",
+            ]
             command += [f"-Wl,{option}" for option in options]
         runtime = [] if self._architecture is AVR else [self._support]
         elf = self._new_file(".elf")

@@ -31,7 +31,7 @@ def read_table(path: Path) -> pd.DataFrame:
         top = next(
             n
             for n, line in enumerate(lines)
-            if re.match(r"(?i)(.*[,;\t])?\W*cipher\W*[,;\t]", line)
+            if re.match(r"(?i)(.*[,;\t])?\W*cipher\W*([,;\t]|$)", line)
         )
         separator = max(",;\t", key=lines[top].count)
         header, *cells = csv.reader(lines[top:], delimiter=separator, skipinitialspace=True)
@@ -51,7 +51,8 @@ def read_table(path: Path) -> pd.DataFrame:
     if rows.index.has_duplicates:
         raise UserError(f"{path} has {rows.index[rows.index.duplicated()][0]} twice")
     costs = rows.drop(columns=["cipher", *NOT_COSTS], errors="ignore")
-    return pd.DataFrame({_cost_name(key): _numbers(path, costs[key]) for key in costs.columns})
+    figures = [key for key in costs.columns if costs[key].str.contains(r"\d", na=False).any()]
+    return pd.DataFrame({_cost_name(key): _numbers(path, costs[key]) for key in figures})
 
 
 def _numbers(path: Path, column: pd.Series) -> pd.Series:

@@ -41,6 +41,7 @@ def test_the_papers_table():
     "text",
     [
         TABLE.replace(",", ";"),
+        "remarks,cycles_avr,key_bits,cipher\nchecked,10,96,Speck\n,20.5,80,lblock\n",
         TABLE.replace(",", "\t").upper(),
         "\ufeffMy board\n\n" + TABLE.replace("\n", "\r\n\r\n"),
         TABLE.replace(",", " , ").replace("_", " "),

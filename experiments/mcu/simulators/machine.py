@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple, Protocol
 
-# About ten times the slowest call that any study reports. Past it, a call is taken to hang.
-MAX_INSTRUCTIONS = 10_000_000
+# Three times the slowest call that any study reports. Past it, a call is taken to hang.
+MAX_INSTRUCTIONS = 3_000_000
 
 
 class Cost(NamedTuple):

@@ -19,7 +19,7 @@ from cipherhop.experiments.mcu.toolchain import Toolchain
 def build(toolchain, folder, text, suffix=".c"):
     source = (folder / "program").with_suffix(suffix)
     source.write_text('#include "cipher.h"\n' * (suffix == ".c") + text)
-    return toolchain.link([toolchain.compile(source)], ["f"])
+    return toolchain.link((toolchain.compile(source),), "f")
 
 
 def test_known_cost(toolchain):

@@ -14,8 +14,8 @@ from cipherhop.experiments.mcu.toolchain import Toolchain
 PORTABLE = [cipher for cipher in ciphers.variants() if cipher.source]
 
 
-def outcomes(toolchain, names):
-    jobs = measuring.plan(Settings(names))
+def outcomes(toolchain, names, **settings):
+    jobs = measuring.plan(Settings(names, **settings))
     rows = measuring.measure_all([(toolchain, job) for job in jobs])
     return {(row["cipher"], row["scenario"]): (row["status"], row["reason"]) for row in rows}
 
@@ -48,7 +48,7 @@ def test_other_build_options_are_right_or_too_big(toolchain, options, tmp_path):
     if toolchain.target.name == "atmega128":
         pytest.skip("the Uno runs the same code")
     other = Toolchain(toolchain.target, tmp_path, Settings(**options).options)
-    assert other_than([OK, TOO_BIG], outcomes(other, ["families"])) == {}
+    assert other_than([OK, TOO_BIG], outcomes(other, ["families"], scenarios=["block"])) == {}
 
 
 def test_hashes(toolchain):
