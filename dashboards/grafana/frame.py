@@ -21,7 +21,8 @@ def page(
     """A string in `content` heads a row."""
     source = dashboard.DatasourceVariable("source").label("Data source").type("prometheus")
     others = dashboard.DashboardLink("").type(model.DashboardLinkType.DASHBOARDS)
-    others.build().placement = None  # The SDK's default hides them in a menu.
+    # The SDK's only placement hides the links in a menu. Without one they are in plain view.
+    others.build().placement = None  # pyright: ignore[reportAttributeAccessIssue]
     builder = (
         dashboard.Dashboard(title)
         .uid(f"cipherhop-{uid}")

@@ -69,6 +69,7 @@ class Project:
     def use(self, plan):
         """Writes the Compose file for a plan, as the manual says to."""
         written = self.compose("run", "--rm", "-T", "controller", "compose", plan).stdout
+        self.compose("down")
         (self.folder / "docker-compose.yml").write_text(written)
 
     def remove(self):
