@@ -187,7 +187,9 @@ def _answer(run: Run, good: pd.DataFrame) -> Answer:
         sentences.append(
             f"Passed over as broken, unreviewed or short-keyed: {', '.join(left_out)}."
         )
-    elif sound.empty and scenario != "hash":
+    elif scenario == "hash":
+        sentences.append("MD5 and SHA-1 are broken, and only here for comparison.")
+    elif sound.empty:
         sentences.append("All of these are broken, unreviewed or short-keyed: none is advised.")
     first = fastest.iloc[0]
     title = run["targets"][first.target]["title"]

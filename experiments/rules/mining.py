@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.util import find_spec
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -108,11 +109,11 @@ def _groups(
     support = (thresholds.ciphers - 0.5) / len(features)
     if support > 1 or features.empty:
         return {}
-    frequent = apriori(features, support, use_colnames=True, max_len=thresholds.features)
-    position = list(features.columns).index
-    itemsets = [tuple(sorted(items, key=position)) for items in frequent["itemsets"]]
+    frequent = cast(pd.DataFrame, apriori(features, support, max_len=thresholds.features))
+    itemsets = sorted(map(sorted, frequent.itemsets), key=lambda columns: (len(columns), columns))
     groups: dict[tuple[bool, ...], list[tuple[str, ...]]] = {}
-    for items in sorted(itemsets, key=lambda items: (len(items), [*map(position, items)])):
+    for columns in itemsets:
+        items = tuple(str(features.columns[column]) for column in columns)
         ways = groups.setdefault(tuple(features[list(items)].all(axis="columns")), [])
         if not ways or len(items) == len(ways[0]):
             ways.append(items)
