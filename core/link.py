@@ -93,6 +93,7 @@ class Link:
         self._client: Client | None = None
         self._descriptor = -1
         self._writing = False
+        self._serving = False  # Within a callback, paho only queues what is published.
         self._accepted = False
         self._closed = False
         self._subscribing = 0
@@ -176,17 +177,19 @@ class Link:
     def _serve(self) -> None:
         client = self._client
         assert client
+        self._serving = True
         client.loop_read()
         # TLS may hold bytes that it has decrypted, of which the selector knows nothing.
         while isinstance(connection := client.socket(), ssl.SSLSocket) and connection.pending():
             client.loop_read()
         if client.want_write():
             client.loop_write()
+        self._serving = False
         self._flush()
 
     def _flush(self) -> None:
         """Has the loop finish a write that the socket could not take whole."""
-        if self._client and self._client.want_write() != self._writing:
+        if not self._serving and self._client and self._client.want_write() != self._writing:
             self._writing = not self._writing
             self._loop.watch(self._descriptor, self._serve, self._writing)
 

@@ -35,6 +35,7 @@ class Outbox:
     def __init__(self, path: Path, limit_bytes: int) -> None:
         self.limit_bytes = limit_bytes
         self._database = open_database(path, _SCHEMA, FORMAT)
+        self._database.execute("PRAGMA cache_size = -256")  # kB. A queue rereads little.
         (self.position,) = self._database.execute("SELECT position FROM source").fetchone()
         self._closed_id, self.backlog, self.bytes = self._database.execute(
             "SELECT ifnull(max(id), 0), ifnull(sum(count), 0),"

@@ -11,6 +11,8 @@ from ..errors import UserError
 
 CHUNK_BYTES = 1 << 16
 MAX_LINE = 1 << 20  # In characters. Reading ahead also stops at this many.
+# A wide table is read less far ahead, as each of its cells takes some 60 bytes.
+ENOUGH_CHARACTERS, ENOUGH_LINES = 1 << 18, 120
 
 Mark = tuple[int, int, int]  # How many lines and characters were passed, and their checksum.
 
@@ -36,7 +38,8 @@ class Lines:
 
     @property
     def full(self) -> bool:
-        return self._characters_ahead > MAX_LINE
+        most = ENOUGH_CHARACTERS if len(self._ahead) > ENOUGH_LINES else MAX_LINE
+        return self._characters_ahead > most
 
     def peek(self, count: int) -> list[str]:
         """The next lines, without their ends: `count`, or as many as are at hand."""
