@@ -17,6 +17,7 @@ from .labfile import LabFile, secret
 from .link import Endpoint, Link, Network
 from .loop import Action, Loop
 from .metrics import Metrics
+from .paho_tables import share_property_tables
 from .peer import Handler, Peer, Station
 from .probes import Prober
 
@@ -78,6 +79,7 @@ class Node:
         return {"problems": problems, "rejected": self.metrics.rejected, "faults": [], "notes": []}
 
     def run(self) -> None:
+        share_property_tables()
         self.loop.stop_on_signals()
         try:
             self._start()

@@ -22,6 +22,7 @@ from ...core.lab import Lab
 from ...core.link import Endpoint, Link, Network
 from ...core.loop import Loop
 from ...core.metrics import Metrics
+from ...core.paho_tables import share_property_tables
 from ...core.peer import Peer, Station
 from ...publisher.courier import Courier, Parcel
 
@@ -150,6 +151,7 @@ def serve(pipe: Connection, lab: Lab, first: int, stride: int) -> None:
     """A generator's process. It takes (method, arguments), and keeps its devices alive between."""
     die_with_parent()
     allow_many_files()
+    share_property_tables()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     logging.disable()
     generator, requests = Generator(lab, first, stride), deque[tuple[str, tuple[object, ...]]]()
