@@ -14,7 +14,7 @@ from .frames import Cipher, Kind, Rejected, link_cipher
 from .link import Endpoint, Network
 from .metrics import cipher_memory
 from .peer import Peer
-from .probes import Load, Volley
+from .probes import Load, Payloads, Volley
 from .trial import Trial
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class Agent:
 
     def __init__(self, node: "Node") -> None:
         self._node = node
-        self._pool = b"\0"
+        self._payloads = Payloads()
         self._watch: host.Watch | None = None
         self._collection: Collection | None = None
         self._collected = node.folder / "collected"
@@ -84,7 +84,7 @@ class Agent:
     def do_begin(self, ciphers: list[tuple[str, str | None]], attachment: bytes = b"\0") -> Fields:
         """Starts an experiment, whose payloads are cut from the attachment."""
         self.end_experiment()
-        self._pool, self._watch = attachment, host.Watch()
+        self._payloads, self._watch = Payloads(attachment), host.Watch()
         checked = [link_cipher(*cipher) for cipher in ciphers]
         return {
             "host": host.identity(),
@@ -119,7 +119,12 @@ class Agent:
         if not node.uplink or not node.station.trial:
             raise UserError("it was restarted during the run")
         node.prober.volley = Volley(
-            node.station, node.uplink, node.station.trial, Load(**load), self._pool, self._answer
+            node.station,
+            node.uplink,
+            node.station.trial,
+            Load(**load),
+            self._payloads,
+            self._answer,
         )
 
     def do_result(self) -> Fields:
@@ -170,7 +175,7 @@ class Agent:
         """Returns the node to live operation, and tells how each collector fared."""
         collection, self._collection, self._watch = self._collection, None, None
         self._node.station.trial = self._node.prober.volley = None
-        self._pool = b"\0"
+        self._payloads = Payloads()
         self._use(Network())
         return collection.stop() if collection else {}
 

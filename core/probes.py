@@ -31,6 +31,20 @@ class Load:
     delay_ns: int  # Planted in each round trip, to check the statistics.
 
 
+class Payloads:
+    """An experiment's bytes, as a loop from which payloads are cut."""
+
+    def __init__(self, content: bytes = b"\0") -> None:
+        self.period = len(content)
+        self._unrolled = content
+
+    def unrolled(self, size: int) -> bytes:
+        """Long enough that `size` bytes follow any offset within the period."""
+        while (missing := self.period + size - len(self._unrolled)) > 0:
+            self._unrolled += self._unrolled[len(self._unrolled) % self.period :][:missing]
+        return self._unrolled
+
+
 class Prober:
     """Starts probes on a node's uplink, and takes their answers."""
 
@@ -85,14 +99,13 @@ class Volley:
         peer: Peer,
         trial: Trial,
         load: Load,
-        pool: bytes,
+        payloads: Payloads,
         done: Callable[[Mapping[str, Any]], object],
     ) -> None:
         self._loop, self._peer, self._trial, self._load = station.loop, peer, trial, load
         self._histogram = station.metrics.round_trips[load.hop, trial.cipher.suite.name]
         self._kind = HOPS[load.hop][1]
-        self._period = len(pool)
-        self._pool = pool + (pool * (load.size // len(pool) + 1))[: load.size]
+        self._period, self._pool = payloads.period, payloads.unrolled(load.size)
         self._done = done
         self._total = trial.warmup + trial.messages
         self._starts: list[int] = []

@@ -41,7 +41,8 @@ def test_nodes_import_only_what_a_pi_zero_has():
     script = (
         "import sys; before = set(sys.modules)\n"
         "from cipherhop.cli import broker, export, fog, gateway, main, publisher, watch\n"
-        "print(*{name.split('.')[0] for name in set(sys.modules) - before} - sys.stdlib_module_names)"
+        "loaded = {name.split('.')[0] for name in set(sys.modules) - before}\n"
+        "print(*loaded - sys.stdlib_module_names)"
     )
     loaded = set(subprocess.check_output([sys.executable, "-P", "-c", script], text=True).split())
     allowed = {"cipherhop", "paho", "prometheus_client", "nacl", "dateutil", "six"}
