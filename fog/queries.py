@@ -93,16 +93,15 @@ def export(database: sqlite3.Connection, output: TextIO, with_flags: bool = Fals
     rows = database.execute("SELECT id, device, name FROM series")
     labels: dict[int, tuple[str, str]] = {n: (device, _inert(name)) for n, device, name in rows}
     words = [" ".join(str(f.name).lower() for f in Flag(n) & ~Flag.ANOMALY) for n in range(16)]
-    tails = [[f"{n >= Flag.ANOMALY:d}", words[n]][: 1 + with_flags] for n in range(16)]
+    tails = [(f"{n >= Flag.ANOMALY:d}", *([words[n]] if with_flags else [])) for n in range(16)]
     writer = csv.writer(output, lineterminator="\n")
     writer.writerow(("device", "time", "name", "value", "anomaly", "flags")[: 5 + with_flags])
     readings: Iterator[tuple[int, int, float, int]] = database.execute(
         "SELECT series, time, value, flags FROM readings ORDER BY id"
     )
-    writer.writerows(
-        (labels[series][0], iso_time(time), labels[series][1], value, *tails[flags])
-        for series, time, value, flags in readings
-    )
+    for series, time, value, flags in readings:
+        device, name = labels[series]
+        writer.writerow([device, iso_time(time), name, value, *tails[flags]])
 
 
 def export_hours(database: sqlite3.Connection, output: TextIO) -> None:
