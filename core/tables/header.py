@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from functools import lru_cache
 from itertools import pairwise
-from statistics import multimode
 
 from ..errors import UserError
 from .dates import is_clock, is_date
@@ -50,7 +49,8 @@ class Header:
         self._rows, self._separator = rows, separator
         body = [row for row in rows.values() if any(kind(cell) in DATA for cell in row)]
         self._body = body[len(body) // 2 :][-TELLING_ROWS:]
-        self._width = max(multimode(map(len, self._body)), default=0)
+        widths = Counter(map(len, self._body))
+        self._width = max(widths, key=lambda width: (widths[width], width), default=0)
         self.kinds = [self._column_kind(column) for column in range(self._width)]
         # Separators at the end of every row make no columns that need a name.
         self._needed = min(self._width, max(map(_filled_width, self._body), default=0))

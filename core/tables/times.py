@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise, repeat
-from statistics import median_low
 
 from ..errors import UserError
 from . import dates
@@ -71,7 +70,7 @@ def _counts_time(name: str, cells: Sequence[str], first: bool) -> bool:
     # "ts" or "dt" may also be a temperature that seldom changes.
     changes = len(values) if "time" in name.lower() else steps[1] + steps[-1]
     steady = min(steps[1], steps[-1]) <= 0.2 * changes
-    if _epoch_unit(median_low(values)):
+    if _epoch_unit(_middle(values)):
         return is_time_name(name) or said == ["t"] or (steady and is_unnamed(name))
     if said[:1] == ["t"]:  # Or a temperature.
         return steps[1] > 0 == steps[-1] and (
@@ -101,7 +100,7 @@ def find_time_columns(sample: Cells) -> list[str]:
                 return day + clock
     first = next(iter(sample), None)
     counting = [n for n in names if n not in day and _counts_time(n, sample[n], n == first)]
-    absolute = [name for name in counting if _epoch_unit(median_low(_numbers(sample[name])))]
+    absolute = [name for name in counting if _epoch_unit(_middle(_numbers(sample[name])))]
     if all(parts[:2]):
         day = day or parts[:2]
     return absolute[:1] or day or clocks[:1] or counting[:1]
@@ -186,7 +185,7 @@ class Timeline:
                 raise UserError("--time-format is s, ms, us, ns, spreadsheet or like %d.%m.%Y")
             return EPOCH_UNITS.get(given, DAY)
         values = _numbers([cell.replace(",", ".") for cell in cells]) or [0.0]
-        middle = median_low(values)
+        middle = _middle(values)
         named = next((UNITS[word] for word in reversed(words(name)) if word in UNITS), None)
         if (unit := _epoch_unit(middle)) and (named or unit) >= unit:
             return unit
@@ -333,3 +332,9 @@ def _unreadable(name: str, cells: Sequence[str]) -> UserError:
         f"cannot read the time {example[: dates.MAX_TIME]!r} in column {name!r}: "
         "give --time-format, or --time-column with another name or none"
     )
+
+
+def _middle(values: Iterable[float]) -> float:
+    """The low median. Importing `statistics` for it would cost each publisher a megabyte."""
+    ordered = sorted(values)
+    return ordered[(len(ordered) - 1) // 2]
