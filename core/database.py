@@ -7,13 +7,14 @@ from pathlib import Path
 from .errors import UserError
 
 
-def open_database(path: Path, schema: str, version: int) -> sqlite3.Connection:
+def open_database(path: Path, schema: str, version: int, journal: str) -> sqlite3.Connection:
     """Opens or creates a database whose commits outlast a power cut."""
     os.close(os.open(path, os.O_CREAT | os.O_RDONLY, 0o600))
     try:
         database = sqlite3.connect(path)
-        if _version(database, path, version) == 0:
-            database.execute("PRAGMA journal_mode = WAL")
+        new = _version(database, path, version) == 0
+        database.execute(f"PRAGMA journal_mode = {journal}")
+        if new:
             database.executescript(f"BEGIN; {schema}; PRAGMA user_version = {version}; COMMIT")
         database.execute("PRAGMA synchronous = FULL")
     except sqlite3.Error as error:

@@ -75,7 +75,7 @@ Alarm = tuple[str, str, int, float]
 
 class Store:
     def __init__(self, path: Path) -> None:
-        self.database = open_database(path, _SCHEMA, FORMAT)
+        self.database = open_database(path, _SCHEMA, FORMAT, journal="WAL")
         self._recover()
 
     def add(self, device: str, batch: Batch, flags: bytes) -> tuple[int | None, list[Alarm]]:

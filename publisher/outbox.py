@@ -7,7 +7,6 @@ therefore never reuses a reading's number, even if the image holds an outbox.
 import os
 import sqlite3
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from ..core.batch import encode_readings
@@ -34,7 +33,10 @@ class Full(Exception):
 class Outbox:
     def __init__(self, path: Path, limit_bytes: int) -> None:
         self.limit_bytes = limit_bytes
-        self._database = open_database(path, _SCHEMA, FORMAT)
+        # On a full disk, a write-ahead log has no room to be emptied into, and so blocks deletion.
+        # A journal that persists keeps its room, as long as freed pages need not be wiped.
+        self._database = open_database(path, _SCHEMA, FORMAT, journal="PERSIST")
+        self._database.execute("PRAGMA secure_delete = FAST")
         self._database.execute("PRAGMA cache_size = -256")  # kB. A queue rereads little.
         (self.position,) = self._database.execute("SELECT position FROM source").fetchone()
         self._closed_id, self.backlog, self.bytes = self._database.execute(
@@ -66,7 +68,7 @@ class Outbox:
         ]
         try:
             with self._database:
-                self._delete_confirmed()
+                self._delete_up_to(self._confirmed_id)
                 self._database.executemany("REPLACE INTO batches VALUES (?, ?, ?, ?, ?)", rows)
                 self._database.execute("UPDATE source SET position = ?", (position,))
         except sqlite3.OperationalError as error:
@@ -103,15 +105,21 @@ class Outbox:
         self.bytes -= len(parcel.readings) + _ROW_BYTES
 
     def tidy(self) -> None:
-        """Frees what is confirmed. On a full disk, only an emptied log has room to do that."""
-        with suppress(sqlite3.OperationalError):
-            self._database.execute("PRAGMA wal_checkpoint(RESTART)")
-        with suppress(sqlite3.OperationalError), self._database:
-            self._delete_confirmed()
+        """Frees what is confirmed, in steps as small as a full disk calls for."""
+        step = self._confirmed_id
+        while step:
+            try:
+                (oldest,) = self._database.execute("SELECT min(id) FROM batches").fetchone()
+                if oldest is None or oldest > self._confirmed_id:
+                    return
+                with self._database:
+                    self._delete_up_to(min(oldest + step - 1, self._confirmed_id))
+            except sqlite3.OperationalError:
+                step //= 2
 
     def close(self) -> None:
         self.tidy()
         self._database.close()
 
-    def _delete_confirmed(self) -> None:
-        self._database.execute("DELETE FROM batches WHERE id <= ?", (self._confirmed_id,))
+    def _delete_up_to(self, last_id: int) -> None:
+        self._database.execute("DELETE FROM batches WHERE id <= ?", (last_id,))

@@ -125,7 +125,8 @@ def test_a_python_family_shares_a_base_class(examples):
 
 @pytest.mark.parametrize(("family", "size"), [("rc5", 3), ("ascon", 1)])
 def test_a_built_in_family_is_a_plugin_once_renamed(tmp_path, family, size):
-    for file, copy in (("portable.c", "mine.c"), ("family.toml", "mine.toml")):
+    headers = [(header.name, header.name) for header in (C_FOLDER / family).glob("*.h")]
+    for file, copy in (("portable.c", "mine.c"), ("family.toml", "mine.toml"), *headers):
         text = (C_FOLDER / family / file).read_text().replace('"../', '"')
         (tmp_path / copy).write_text(text.replace(family, "mine"))
     first = plugins.add(tmp_path / "mine.c")

@@ -97,7 +97,8 @@ class RealLab(Processes):
         until(lambda: self.stored() >= before + count)
 
     def await_end(self, device="publisher", timeout=120):
-        assert self.running.pop(device).wait(timeout) == 0, self.log(device).read_text()
+        assert self.running[device].wait(timeout) == 0, self.log(device).read_text()
+        del self.running[device]
 
     def values(self, device="publisher"):
         return [float(row["value"]) for row in exported(self.lab.state) if row["device"] == device]
