@@ -129,11 +129,15 @@ class Link:
         self._flush()
         return not message.rc
 
-    def close(self) -> None:
-        self._closed = True
+    def reconnect(self) -> None:
         if client := self._client:
             self._release()
             client.disconnect()
+            self._connect()
+
+    def close(self) -> None:
+        self._closed = True
+        self.reconnect()  # Which now only disconnects.
 
     def _connect(self) -> None:
         if not self._closed:

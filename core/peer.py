@@ -184,6 +184,7 @@ class Peer:
         tally.received += 1
         tally.open_ns += elapsed
         if trial:
+            self.arrivals -= 1  # The controller asked for it, so it is no flood.
             trial.record(ticket, "open_ns", elapsed, metrics.scrape_edges)
         elif kind == Kind.READINGS:
             self.latest_cipher = cipher

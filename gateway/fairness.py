@@ -14,9 +14,9 @@ from ..core.peer import Peer
 log = logging.getLogger(__name__)
 
 MAX_FRAMES_PER_SECOND = 500  # For each device, and enforced only while the gateway is saturated.
-_MUTE_SECONDS = 5
+_MUTE_SECONDS, _LONGEST_MUTE_SECONDS = 5, 300  # It doubles for a device that floods again at once.
 _CHECK_SECONDS = 0.1
-_SATURATED_IDLE_SHARE = 0.05
+_SATURATED_IDLE_SHARE = 0.2  # Not 0, as waiting for a busy core looks like idling.
 
 
 class Fairness:
@@ -24,7 +24,8 @@ class Fairness:
         self.muted: set[str] = set()
         self._loop, self._peers, self._devices = loop, peers, devices
         self._checked, self._idle = monotonic(), 0.0
-        self._counting = False
+        self._saturated = False
+        self._sentences: dict[str, tuple[int, float]] = {}  # The last one's length, and its end.
         loop.call_every(_CHECK_SECONDS, self._check)
 
     def _check(self) -> None:
@@ -34,18 +35,26 @@ class Fairness:
         if saturated:
             for name in self._devices:
                 peer = self._peers[name]
-                if self._counting and peer.arrivals > MAX_FRAMES_PER_SECOND * elapsed:
+                if self._saturated and peer.arrivals > MAX_FRAMES_PER_SECOND * elapsed:
                     self._mute(peer)
                 peer.arrivals = 0
-        self._checked, self._idle, self._counting = now, idle, saturated
+        self._checked, self._idle, self._saturated = now, idle, saturated
 
     def _mute(self, peer: Peer) -> None:
+        earlier, ended = self._sentences.get(peer.name, (0, 0))
+        again = monotonic() - ended < earlier
+        seconds = min(2 * earlier, _LONGEST_MUTE_SECONDS) if again else _MUTE_SECONDS
+
         def restore() -> None:
             self.muted.discard(peer.name)
+            self._sentences[peer.name] = seconds, monotonic()
             if self._peers.get(peer.name) is peer:
                 peer.listen()
 
-        log.warning("%s floods the gateway and is muted for %d s", peer.name, _MUTE_SECONDS)
+        log.warning("%s floods the gateway and is muted for %d s", peer.name, seconds)
         self.muted.add(peer.name)
         peer.ignore()
-        self._loop.call_later(_MUTE_SECONDS, restore)
+        # A new session discards the queued flood. Nothing else does if the queue has overflowed:
+        # Mosquitto 2.0.11 then delivers no more at QoS 1.
+        peer.link.reconnect()
+        self._loop.call_later(seconds, restore)

@@ -1,4 +1,5 @@
 import json
+import signal
 import socket
 import struct
 import threading
@@ -6,6 +7,7 @@ import time
 from urllib.request import urlopen
 
 import pandas as pd
+import pytest
 
 from cipherhop.experiments.fleet.devices import Generator, Order
 from support.lab import RealLab, cipherhop, plan, until
@@ -69,7 +71,8 @@ def flood(lab, name, stop):
                 connection.sendall((bytes([0x30, len(body)]) + body) * 2000)
 
 
-def test_a_flooding_device_is_muted_and_the_others_go_on(tmp_path):
+@pytest.mark.parametrize("overflow", [False, True])
+def test_a_flooding_device_is_muted_and_the_others_go_on(tmp_path, overflow):
     stop = threading.Event()
     with fleet_lab(tmp_path, 21) as lab:
         generator = Generator(lab.lab, 0, 1)
@@ -77,6 +80,10 @@ def test_a_flooding_device_is_muted_and_the_others_go_on(tmp_path):
         flooder = threading.Thread(target=flood, args=(lab, "device-20", stop))
         flooder.start()
         try:
+            if overflow:
+                lab.running["gateway"].send_signal(signal.SIGSTOP)
+                until(lambda: "being dropped" in lab.log("broker").read_text())
+                lab.running["gateway"].send_signal(signal.SIGCONT)
             until(lambda: lab.metric("gateway", "muted_devices"))
             offer(generator, 20, 8)
             assert flooder.is_alive()
