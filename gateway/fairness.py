@@ -54,7 +54,7 @@ class Fairness:
         log.warning("%s floods the gateway and is muted for %d s", peer.name, seconds)
         self.muted.add(peer.name)
         peer.ignore()
-        # A new session discards the queued flood. Nothing else does if the queue has overflowed:
-        # Mosquitto 2.0.11 then delivers no more at QoS 1.
+        # A new session discards the queued flood. Without one, Mosquitto 2.0.11 can stop
+        # delivering to a client whose queue a heavy flood has overflowed.
         peer.link.reconnect()
         self._loop.call_later(seconds, restore)

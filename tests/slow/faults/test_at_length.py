@@ -85,3 +85,17 @@ def test_a_disk_that_really_fills(tmp_path, node):
             assert lab.values() == values
     finally:
         subprocess.run(["umount", disk], check=True)
+
+
+@pytest.mark.parametrize(("qos", "size"), [(1, 100_000), (1, 40), (0, 40)])
+def test_a_gateway_recovers_after_its_queue_at_the_broker_overflows(tmp_path, qos, size):
+    with RealLab(tmp_path, plan()).start_all() as lab, lab.client("publisher") as sender:
+        lab.await_more()
+        lab.running["gateway"].send_signal(signal.SIGSTOP)
+        while "being dropped" not in lab.log("broker").read_text():
+            sent = [
+                sender.publish("cipherhop/gateway/publisher", bytes(size), qos) for _ in range(200)
+            ]
+            sent[-1].wait_for_publish(20)
+        lab.running["gateway"].send_signal(signal.SIGCONT)
+        lab.await_more(200)
