@@ -240,7 +240,9 @@ def _answer(summary: pd.DataFrame, run: Run) -> Answer:
     best, limits = _best(summary), set(summary.limit) - {""}
     sentences: list[str] = []
     if not limits:
-        sentences.append("Every load was sustained. `--sweep` goes on until one is not.")
+        sentences.append(
+            "Every load was sustained. With --sweep, the run goes on until one is not."
+        )
     elif "the gateway" not in limits:
         sentences.append(f"The limit was not the gateway, but {' and '.join(sorted(limits))}.")
     if restart := run.get("restart"):
