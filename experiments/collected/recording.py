@@ -93,7 +93,7 @@ class Recording:
         both = rows.merge(self.blocks, on="block", suffixes=("", "_controller"))
         lag = (both["start_unix_controller"] - both["start_unix"]).groupby(both["host"]).median()
         idle = rows[rows["block"] == IDLE]
-        shift = idle["host"].map(lag)
+        shift = idle["host"].map(lag).astype(float)  # Also for a run that had no idle period.
         moved = idle.assign(
             start_unix=idle["start_unix"] + shift, end_unix=idle["end_unix"] + shift
         )

@@ -81,3 +81,12 @@ def test_a_real_log_whose_header_has_the_wrong_unit(shared):
     assert tuple(samples["watts"].agg(["count", "min", "max", "mean"])) == pytest.approx(
         (876, 3.26, 9.24, 4.166781)
     )
+
+
+def test_a_log_can_be_laid_over_a_run_that_had_no_idle_period(attach, tmp_path):
+    resources = tmp_path / "run/resources.csv"
+    lines = resources.read_text().splitlines(keepends=True)
+    resources.write_text("".join(line for line in lines if not line.startswith("-1,")))
+    blocks = attach("time,Power (W)", lambda t, w: f"{START + t:.3f},{w}")
+    assert list(blocks["joules"]) == pytest.approx([3, 4] * 4, rel=1e-3)
+    assert blocks["idle_watts"].isna().all()
