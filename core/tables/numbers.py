@@ -92,7 +92,7 @@ class Numbers:
             for given in missing
             for word in ([given] if read_number(given) else given.split(","))
         ]
-        self._missing_words = MISSING_WORDS.union(words)
+        self._missing_words = words
         numbers = filter(None, map(read_number, words))
         self._missing_values = {n.values.get(".", n.values.get(",")) for n in numbers}
 
@@ -124,7 +124,7 @@ class Numbers:
 
     def _carefully(self, cell: str) -> float | str:
         """A cell's value, or the reason why it has none."""
-        if (word := cell.strip().lower()) in self._missing_words:
+        if (word := cell.strip().lower()) in MISSING_WORDS or word in self._missing_words:
             return "missing value" if word else "empty cell"
         if not (number := read_number(cell)):
             return "not a number"

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from itertools import chain, compress
 from textwrap import shorten
 from typing import NamedTuple, cast
@@ -51,6 +50,7 @@ class Reader:
         )
         self._sample = self.layout.split(sample[self.layout.start :], len(sample), Counter())[0]
         self.timeline = Timeline(self._sample, self._whole, settings)
+        self._shown_decimal = self._decimal_in_sample()
         self._by = settings.by and require(settings.by, self.layout.names)
         self.chosen: dict[str, tuple[str, Numbers]] = {}  # Each quantity's column and its reader.
         self._judged = {*self.timeline.columns, self._by}
@@ -69,11 +69,13 @@ class Reader:
                 f"has no column of measurements among {shorten(', '.join(self._sample), 100)}"
             )
         lines.advance(self.layout.start)
+        self._sample = {}  # A wide table's takes megabytes.
 
     def _whole(self) -> Iterator[Cells]:
-        """All the records of a file. Of a pipe, only the first are at hand."""
-        if not self.lines.is_file:
+        """The first records, which mostly settle a question, and then all of a file's."""
+        if self._sample:
             yield self._sample
+        if not self.lines.is_file:
             return
         lines = self.lines.again()
         lines.peek(self.layout.start)
@@ -144,8 +146,7 @@ class Reader:
                     raise
         self.chosen[name] = column, Numbers(sample, decimal, self._settings.missing)
 
-    @cached_property
-    def _shown_decimal(self) -> str | None:
+    def _decimal_in_sample(self) -> str | None:
         others = (
             cells for name, cells in self._sample.items() if name not in self.timeline.columns
         )
