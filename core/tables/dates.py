@@ -13,6 +13,17 @@ from ..errors import UserError
 SECOND, MINUTE, HOUR, DAY = 10**6, 60 * 10**6, 3600 * 10**6, 86_400 * 10**6  # In microseconds.
 EPOCH = datetime(1970, 1, 1)
 MAX_TIME = 80  # Characters.
+# A number of seconds in this range is a date from 1979 to 2103, not a time since some start.
+EPOCH_RANGE = (3e8 * SECOND, 4.2e9 * SECOND)
+EPOCH_UNITS = {"s": SECOND, "ms": 1000, "us": 1, "ns": 0.001}
+UNITS = EPOCH_UNITS | {
+    **dict.fromkeys(("sec", "secs", "seconds"), SECOND),
+    **dict.fromkeys(("msec", "millis", "milliseconds"), 1000),
+    **dict.fromkeys(("μs", "usec", "micros", "microseconds"), 1),
+    **dict.fromkeys(("min", "mins", "minutes"), MINUTE),
+    **dict.fromkeys(("h", "hr", "hours"), HOUR),
+    "days": DAY,
+}
 # Hours east of UTC. CST and IST are left out: each means several zones.
 ZONE_NAMES = (
     "Z=0 UT=0 UTC=0 GMT=0 WET=0 WEST=1 BST=1 CET=1 CEST=2 MEZ=1 MESZ=2 EET=2 EEST=3 MSK=3 SGT=8 "
@@ -24,6 +35,23 @@ OFFSET = re.compile(r"(?:UTC|GMT)? ?([-+])([01]?\d)(?::?([0-5]\d))?", re.I)
 NUMERIC_DATE = re.compile(r"(\d{4}|\d\d?)([-/._]) ?(\d\d?)\2 ?(\d{4}(?!\d)|\d\d?(?!\d))\.?")
 COMPACT_DATE = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)|(\d{4})[-/](\d\d)$")
 MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+# In German, Dutch, French, Spanish, Italian and Portuguese, which all put the day first.
+MONTH_NAMES = (
+    "januari jänner janvier enero gennaio janeiro",
+    "februari février febrero febbraio fevereiro",
+    "märz mrz maart mrt mars marzo março",
+    "april avril abril aprile",
+    "mai mei mayo maggio maio",
+    "juni juin junio giugno junho",
+    "juli juillet julio luglio julho",
+    "augustus août agosto",
+    "september septembre septiembre settembre setembro",
+    "oktober octobre octubre ottobre outubro",
+    "november novembre noviembre novembro",
+    "dezember december décembre diciembre dicembre dezembro",
+)
+DAY_WORD_YEAR = re.compile(r"(\d\d?)[-/. ]+(?:de )?([^\W\d]{3,})[-/. ]+(?:de )?(\d{4}|\d\d)")
+EAST_ASIAN_DATE = str.maketrans("年月日", "-- ")
 DAY_AND_MONTH = re.compile(rf"\d.*{MONTH}|{MONTH}.*\d", re.I)
 NAMED_DATE = re.compile(rf"\d\d?[-/ ]?{MONTH}[-/ ]?\d{{4}}", re.I)
 AFTER_CLOCK = (
@@ -50,6 +78,7 @@ class Clock(NamedTuple):
 
 def split_time(text: str) -> tuple[str, str]:
     """The date and the clock time in a text. Either may be empty, or turn out to be neither."""
+    text = text if text.isascii() else text.translate(EAST_ASIAN_DATE)
     if len(text := " ".join(text.split()).strip("[]'")) > MAX_TIME:
         return "", ""
     if match := NUMERIC_DATE.match(text) or COMPACT_DATE.match(text) or NAMED_DATE.match(text):
@@ -95,6 +124,8 @@ def find_zone(name: str) -> tzinfo:
 @lru_cache(maxsize=2048)
 def read_date(text: str, order: str) -> int | None:
     """A date's midnight. `order`, such as "dmy", is for numbers that don't begin with a year."""
+    if (match := DAY_WORD_YEAR.fullmatch(text)) and (month := _month(match[2])):
+        text, order = f"{match[1]}.{month}.{match[3]}", "dmy"
     try:
         if match := NUMERIC_DATE.fullmatch(text):
             parts = dict(
@@ -117,6 +148,16 @@ def read_date(text: str, order: str) -> int | None:
     except (ValueError, ArithmeticError):
         return None
     return (day - EPOCH.date()).days * DAY
+
+
+def _month(word: str) -> int | None:
+    months = [n for n, names in enumerate(MONTH_NAMES, 1) if f" {word.lower()}" in f" {names}"]
+    return months[0] if len(months) == 1 else None
+
+
+def epoch_unit(value: float) -> float | None:
+    low, high = EPOCH_RANGE
+    return next((unit for unit in EPOCH_UNITS.values() if low <= value * unit <= high), None)
 
 
 def as_iso(texts: Sequence[str], order: str | None) -> Sequence[str]:

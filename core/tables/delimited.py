@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import pairwise, repeat, takewhile
 
 from ..errors import UserError
-from .header import TELLING_ROWS, Header, Row, kind
+from .header import DATA, TELLING_ROWS, Header, Row, kind
 from .numbers import is_missing
 from .records import COMMENT, MAX_CELL_LINES, MAX_COLUMNS, Cells
 
@@ -18,6 +18,7 @@ SUMMARY_ROWS = frozenset(
     for word in ("total", "totals", "sum", "average", "mean")
     for spelling in (word, word.title(), word.upper(), f"{word.title()}:")
 )
+DETAIL = re.compile(r"=|(?<!\d):|:(?![^\W\d])")  # But "1:Date 2:Time" is a header.
 
 
 def split_line(line: str, separator: str) -> Row:
@@ -86,6 +87,10 @@ def _counts_up(cells: list[str]) -> bool:
     return len(numbers) == len(cells) > 1 and all(b - a == 1 for a, b in pairwise(numbers))
 
 
+def _comparable(header: Row) -> Row:
+    return "\n".join(cell.strip().casefold() for cell in header).rstrip().split("\n")
+
+
 class Delimited:
     def __init__(self, sample: list[str], separator: str | None) -> None:
         self.separator: str | None = separator or _choose_separator(sample)
@@ -101,7 +106,7 @@ class Delimited:
                     raise UserError(f"has more than {MAX_COLUMNS:,} columns")
                 if "".join(row).strip():
                     rows[line] = row
-            elif not re.search("[:=]", text):  # numpy and gnuplot put the header in a comment.
+            elif not DETAIL.search(text):  # numpy and gnuplot put the header in a comment.
                 row, _ = _row_at([text.lstrip(" #/")], 0, self._separator, None)
                 if len(row) > 1 or len(text.split()) <= 2:
                     comments[line] = row
@@ -109,11 +114,18 @@ class Delimited:
         header = Header(rows, comments, self._separator)
         self.names, self.start, self._kinds = header.names, header.start, header.kinds
         self._width = len(self.names)
+        self._header = _comparable(header.row)
+        self._header_cells = {cell for cell in header.row if kind(cell) == "text"}
+        self._first_named = next((at for at, name in enumerate(self._header) if name), 0)
 
     def split(self, lines: list[str], count: int, skipped: Counter[str]) -> tuple[Cells, int]:
         texts = lines[:count]
         columns, used = self._regular(texts), len(texts)
-        if columns is None or not SUMMARY_ROWS.isdisjoint(columns[0]):
+        if not (
+            columns
+            and SUMMARY_ROWS.isdisjoint(columns[0])
+            and self._header_cells.isdisjoint(columns[self._first_named])
+        ):
             rows, used = self._irregular(lines, len(texts), skipped)
             columns = list(zip(*rows, strict=True)) or [()] * self._width
         return dict(zip(self.names, columns, strict=True)), used
@@ -154,7 +166,7 @@ class Delimited:
             text = texts[index].replace("\t", " ")
             row, used = _row_at(texts, index, self._separator, width)
             index += used
-            if not "".join(row).strip():
+            if not "".join(row).strip() or self._is_header_again(row):
                 continue
             # Between spaces, an empty cell leaves only a wider gap.
             holed = self._separator == " " and len(row) < width and "  " in text.strip()
@@ -169,6 +181,18 @@ class Delimited:
             else:
                 rows.append(row[:width] + [""] * (width - len(row)))
         return rows, index
+
+    def _is_header_again(self, row: Row) -> bool:
+        """Joined files repeat their header. Under another, values would get the wrong names."""
+        shared = len(self._header_cells.intersection(row))
+        if shared <= (self._kinds[0] == "text") or any(kind(cell) in DATA for cell in row):
+            return False
+        if (names := _comparable(row)) != self._header[: len(names)]:
+            raise UserError(
+                f"has a second header, with other columns: split the file at "
+                f"{self._separator.join(row)[:80]!r}"
+            )
+        return True
 
     def _is_summary(self, row: Row) -> bool:
         """In a column of names, "total" may be one of them, unless the times are left out."""

@@ -68,6 +68,7 @@ class Header:
             at for at, row in rows.items() if any(self._fits(row)) or all(map(is_missing, row))
         )
         self.start = next(at for at in starts if at > line)
+        self.row = header
         self.names = distinct(self._align(header))
 
     def _column_kind(self, column: int) -> str:

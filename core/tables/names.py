@@ -9,18 +9,20 @@ from itertools import pairwise
 from ..errors import UserError, unknown
 from ..reading import MAX_NAME_BYTES
 
-TIME_WORDS = frozenset(
-    "time times timestamp stamp ts date datetime dt epoch unix unixtime elapsed millis micros "
-    "seconds created recorded zeit datum uhrzeit zeitstempel fecha hora heure tijd".split()
+DATE_WORDS = frozenset("date datum fecha yyyymmdd yyyymmddhh yyyymmddhhmm".split())
+TIME_WORDS = DATE_WORDS.union(
+    "time times timestamp stamp ts datetime dt epoch unix unixtime elapsed millis micros "
+    "seconds created recorded zeit uhrzeit zeitstempel hora heure tijd".split()
 )
 CALENDAR_WORDS = (
-    {"year", "yr", "yyyy"},
+    {"year", "yr", "yyyy", "yy"},
     {"month", "mo", "mon"},
     {"day", "dy", "dd"},
     {"hour", "hr", "hh"},
     {"minute", "min", "mn"},
     {"second", "sec", "ss"},
 )
+DAY_OF_YEAR_NAMES = ("doy", "day of year", "dayofyear", "julian day", "jday", "yday")
 # A column whose name ends in one of these describes the record, and measures nothing.
 LABEL_WORDS = frozenset(
     "id uid uuid index idx row rowid rownames unnamed seq sequence serial label labels anomaly "

@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from itertools import repeat
 from typing import NamedTuple
@@ -59,6 +59,11 @@ def telling(cells: Iterable[str]) -> list[str]:
     """Enough of the cells that hold anything to judge a column by, evenly spread."""
     filled = [cell for cell in cells if not is_missing(cell)]
     return filled[:: len(filled) // TELLING_CELLS + 1]
+
+
+def mostly(test: Callable[[str], object], cells: Iterable[str]) -> bool:
+    some = telling(cells)
+    return bool(some) and 2 * sum(map(bool, map(test, some))) >= len(some)
 
 
 def is_missing(cell: str) -> bool:
@@ -135,6 +140,16 @@ class Numbers:
         if self._decimal is None and "," in cell:
             raise unclear_decimal(cell)
         return number.values[self._decimal or "."]
+
+
+def plain_numbers(cells: Sequence[str]) -> list[float]:
+    return [value for value in Numbers(cells, ".", ()).read(cells, Counter()) if value is not None]
+
+
+def low_median(values: Iterable[float]) -> float:
+    """Importing `statistics` for this would cost each publisher a megabyte."""
+    ordered = sorted(values)
+    return ordered[(len(ordered) - 1) // 2]
 
 
 def assumed_decimal(cells: Sequence[str], separator: str | None, shown: str | None) -> str | None:

@@ -1,122 +1,36 @@
-"""Finds the columns that hold a table's time, and gives each record its own."""
+"""Gives each record of a table its time."""
 
 import math
 import re
 import time
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from itertools import pairwise, repeat
 
 from ..errors import UserError
 from . import dates
-from .dates import DAY, EPOCH, HOUR, MINUTE, SECOND, is_clock, is_date
-from .names import CALENDAR_WORDS, TIME_WORDS, is_time_name, is_unnamed, listed, require, words
-from .numbers import Numbers, holds_numbers, is_missing, telling
+from .dates import (
+    DAY,
+    EPOCH,
+    EPOCH_RANGE,
+    EPOCH_UNITS,
+    SECOND,
+    UNITS,
+    epoch_unit,
+    is_clock,
+    is_date,
+)
+from .names import DATE_WORDS, words
+from .numbers import holds_numbers, low_median, mostly, plain_numbers
 from .records import Cells
 from .settings import TableSettings
+from .time_columns import is_dated, joined, unreadable, with_time_columns
 
 MICROSECOND = timedelta(microseconds=1)
 UTC_EPOCH = EPOCH.replace(tzinfo=UTC)
 # From the year 1 to 9999, less a day at each end: what ISO 8601 can show in any zone.
 FIRST, LAST = -719_161 * DAY, 2_932_896 * DAY
-# A number of seconds in this range is a date from 1979 to 2103, not a time since some start.
-EPOCH_RANGE = (3e8 * SECOND, 4.2e9 * SECOND)
-EPOCH_UNITS = {"s": SECOND, "ms": 1000, "us": 1, "ns": 0.001}
-UNITS = EPOCH_UNITS | {
-    **dict.fromkeys(("sec", "secs", "seconds"), SECOND),
-    **dict.fromkeys(("msec", "millis", "milliseconds"), 1000),
-    **dict.fromkeys(("μs", "usec", "micros", "microseconds"), 1),
-    **dict.fromkeys(("min", "mins", "minutes"), MINUTE),
-    **dict.fromkeys(("h", "hr", "hours"), HOUR),
-    "days": DAY,
-}
 SPREADSHEET_EPOCH = 25_569  # 1970 in days as spreadsheets count them.
-
-
-def _mostly(test: Callable[[str], bool], cells: Iterable[str]) -> bool:
-    some = telling(cells)
-    return bool(some) and 2 * sum(map(test, some)) >= len(some)
-
-
-def _numbers(cells: Sequence[str]) -> list[float]:
-    return [value for value in Numbers(cells, ".", ()).read(cells, Counter()) if value is not None]
-
-
-def _epoch_unit(value: float) -> float | None:
-    low, high = EPOCH_RANGE
-    return next((unit for unit in EPOCH_UNITS.values() if low <= value * unit <= high), None)
-
-
-def _is_dated(name: str, cells: Sequence[str]) -> bool:
-    if not holds_numbers(cells):
-        return _mostly(is_date, cells)
-    # Digits alone, as in 20240131, need a name and no exception: they may be seconds since 1970.
-    filled = [cell for cell in cells if not is_missing(cell)]
-    return is_time_name(name) and all(map(is_date, filled))
-
-
-def _has_clock(cells: Sequence[str]) -> bool:
-    return _mostly(lambda cell: bool(dates.split_time(cell)[1]), cells)
-
-
-def _counts_time(name: str, cells: Sequence[str], first: bool) -> bool:
-    """Whether a column of numbers is the time, and not a measurement such as a travel time."""
-    said = words(name)
-    if not (first or is_time_name(name) or said[:1] == ["t"]) or not (values := _numbers(cells)):
-        return False
-    steps = Counter((after > before) - (after < before) for before, after in pairwise(values))
-    # "ts" or "dt" may also be a temperature that seldom changes.
-    changes = len(values) if "time" in name.lower() else steps[1] + steps[-1]
-    steady = min(steps[1], steps[-1]) <= 0.2 * changes
-    if _epoch_unit(_middle(values)):
-        return is_time_name(name) or said == ["t"] or (steady and is_unnamed(name))
-    if said[:1] == ["t"]:  # Or a temperature.
-        return steps[1] > 0 == steps[-1] and (
-            (values[0] == 0 and len(name) == 1) or said[-1] in EPOCH_UNITS
-        )
-    return steady and is_time_name(name) and all(w in TIME_WORDS or w in UNITS for w in said)
-
-
-def find_time_columns(sample: Cells) -> list[str]:
-    """The column with the time, or those with its parts from the largest down, or none."""
-    names = sorted(sample, key=lambda name: not is_time_name(name))
-    dated = [name for name in names if _is_dated(name, sample[name])]
-    for name in dated:
-        if _has_clock(sample[name]):
-            return [name]
-    calendar = [
-        next((name for name in names if " ".join(words(name)) in part), "")
-        for part in CALENDAR_WORDS
-    ]
-    parts = [*calendar, ""]
-    day = dated[:1] or (parts[:3] if all(parts[:3]) else [])
-    clocks = [name for name in names if name not in day and _mostly(is_clock, sample[name])]
-    if day:
-        bare = [name for name in names if words(name) == ["time"] and name not in day]
-        for clock in (clocks[:1], parts[3 : parts.index("", 3)], bare[:1]):
-            if clock and _mostly(is_date, _joined([sample[name] for name in day + clock])):
-                return day + clock
-    first = next(iter(sample), None)
-    counting = [n for n in names if n not in day and _counts_time(n, sample[n], n == first)]
-    absolute = [name for name in counting if _epoch_unit(_middle(_numbers(sample[name])))]
-    if all(parts[:2]):
-        day = day or parts[:2]
-    return absolute[:1] or day or clocks[:1] or counting[:1]
-
-
-def _joined(columns: Sequence[Sequence[str]]) -> Sequence[str]:
-    """A time's parts as one text: year, month and day or else a date, and then the clock."""
-    if len(columns) == 1:
-        return columns[0]
-    in_parts = any(len(cell.strip()) == 4 and cell.strip().isdecimal() for cell in columns[0][:5])
-    if in_parts and len(columns) == 2:
-        columns = [*columns, ["1"] * len(columns[0])]
-    split = 3 if in_parts else 1
-    days = map("-".join, zip(*columns[:split], strict=True))
-    clocks = map(":".join, zip(*columns[split:], strict=True)) if columns[split:] else repeat("0")
-    return [f"{day} {clock}" if clock else "" for day, clock in zip(days, clocks, strict=False)]
 
 
 class Timeline:
@@ -127,8 +41,8 @@ class Timeline:
     ) -> None:
         self.origin = time.time_ns() // 1000  # Where times that only count from a start begin.
         self.last: int | None = None
-        self._settings = settings
-        self.columns = self._choose_columns(sample)
+        self._settings = settings = with_time_columns(settings, sample)
+        self.columns = list(settings.time_columns)
         self.absolute = bool(self.columns)  # Whether the table tells the date.
         in_name = re.search(rf"(?:UTC|GMT){dates.OFFSET.pattern}", " ".join(self.columns))
         self._zone = dates.find_zone(settings.zone or (in_name[0] if in_name else "UTC"))
@@ -149,45 +63,25 @@ class Timeline:
         texts, name = self._texts(sample), " ".join(self.columns)
         if "%" in (settings.time_format or ""):
             pass
-        elif settings.time_format or (holds_numbers(texts) and not _is_dated(name, texts)):
+        elif settings.time_format or (holds_numbers(texts) and not is_dated(name, texts)):
             self._unit = self._choose_unit(name, texts)
-        elif _mostly(is_date, texts):
+        elif mostly(is_date, texts):
             self._order = dates.date_order(map(self._texts, whole()), settings.day_first)
         else:
             self.absolute = False
         if all(self._carefully(text) is None for text in texts):
-            raise _unreadable(name, texts)
+            raise unreadable(name, texts)
         self.last = None
-
-    def _choose_columns(self, sample: Cells) -> list[str]:
-        names, settings = list(sample), self._settings
-        if settings.time_columns:
-            given = listed(settings.time_columns, names)
-            return [] if given == ["none"] else [require(name, names) for name in given]
-        columns = find_time_columns(sample)
-        if len(columns) > 1 or (columns and _has_clock(sample[columns[0]])):
-            return columns
-        # Times that cannot be read must not be replaced by made-up ones, or by their date alone.
-        for name, cells in sample.items():
-            if name not in columns and words(name) and TIME_WORDS.issuperset(words(name)):
-                if settings.time_format and not columns:
-                    return [name]
-                spelled = _mostly(lambda cell: is_date(cell) or is_clock(cell), cells)
-                if telling(cells) and not (spelled or holds_numbers(cells)):
-                    raise _unreadable(name, cells)
-        if settings.time_format and not columns:
-            raise UserError("name the column for --time-format with --time-column")
-        return columns
 
     def _choose_unit(self, name: str, cells: Sequence[str]) -> float:
         if given := self._settings.time_format:
             if given != "spreadsheet" and given not in EPOCH_UNITS:
                 raise UserError("--time-format is s, ms, us, ns, spreadsheet or like %d.%m.%Y")
             return EPOCH_UNITS.get(given, DAY)
-        values = _numbers([cell.replace(",", ".") for cell in cells]) or [0.0]
-        middle = _middle(values)
+        values = plain_numbers([cell.replace(",", ".") for cell in cells]) or [0.0]
+        middle = low_median(values)
         named = next((UNITS[word] for word in reversed(words(name)) if word in UNITS), None)
-        if (unit := _epoch_unit(middle)) and (named or unit) >= unit:
+        if (unit := epoch_unit(middle)) and (named or unit) >= unit:
             return unit
         if not named and SPREADSHEET_EPOCH < middle < 2.5 * SPREADSHEET_EPOCH:
             if "date" in name.lower():
@@ -197,6 +91,8 @@ class Timeline:
                     f"the time {middle} in {name!r} may count a spreadsheet's days or seconds: "
                     "give --time-format spreadsheet or --time-format s"
                 )
+        if not named and not DATE_WORDS.isdisjoint(words(name)):
+            raise unreadable(name, cells)  # Such as 240131, which is no count of seconds.
         self.absolute = False
         return named or SECOND
 
@@ -206,7 +102,7 @@ class Timeline:
             columns[-1] = [cell and cell.strip().zfill(self._clock_digits) for cell in columns[-1]]
         if "%" in (self._settings.time_format or ""):
             return list(map(" ".join, zip(*columns, strict=True)))
-        return _joined(columns)
+        return joined(columns)
 
     def read(self, cells: Cells) -> Sequence[int | None]:
         """Each record's time, or None where it has none that can be read."""
@@ -274,7 +170,7 @@ class Timeline:
             step = SECOND if places < 8 else 1000
             return self._from_local(round((value - SPREADSHEET_EPOCH) * DAY / step) * step)
         self.zoned = True
-        return round(value * (unit if self._settings.time_format else _epoch_unit(value) or unit))
+        return round(value * (unit if self._settings.time_format else epoch_unit(value) or unit))
 
     def _written(self, text: str) -> int | None:
         if form := self._settings.time_format:
@@ -324,17 +220,3 @@ class Timeline:
         )
         # When summer time ends, an hour comes twice: it is the second once the first has passed.
         return second if self.last is not None and first <= self.last <= second else first
-
-
-def _unreadable(name: str, cells: Sequence[str]) -> UserError:
-    example = next((cell for cell in cells if not is_missing(cell)), "")
-    return UserError(
-        f"cannot read the time {example[: dates.MAX_TIME]!r} in column {name!r}: "
-        "give --time-format, or --time-column with another name or none"
-    )
-
-
-def _middle(values: Iterable[float]) -> float:
-    """The low median. Importing `statistics` for it would cost each publisher a megabyte."""
-    ordered = sorted(values)
-    return ordered[(len(ordered) - 1) // 2]

@@ -81,6 +81,11 @@ LAYOUTS = {
     "notes": f'time,note,temp\n{A},"a, b",21.5\n{B},"two\n""3"" lines",-3.25\n{C},6" pipe,1013\n',
     "stray quote": f'time,note,temp\n{A},"open,21.5\n{B},x,-3.25\n{C},"y",1013\n',
     "header again": f"time,temp\n{A},21.5\ntime,temp\n{B},-3.25\n{C},1013\n",
+    "header again, respelled": f"time,temp\n{A},21.5\ntime, Temp,\n{B},-3.25\n{C},1013\n",
+    "a start beside the time": "since,seen,temp\n"
+    + "".join(f"{A},{r}\n" for r in ROWS.splitlines()),
+    "a start, named like a time": "start time,time,temp\n"
+    + "".join(f"{A},{row}\n" for row in ROWS.splitlines()),
     "total": f"time,temp\n{ROWS}Total,1031.25\n",
     "JSON Lines": "".join(json.dumps({"time": t, "temp": v, "ok": True}) + "\n" for t, v in CLEAN),
     "JSON Lines, texts": f'// log\n{{"temp":"21.5","ts":"{A}"}}\n\n{{"ts":"{B}","temp":-3.25}}\n'
@@ -125,6 +130,16 @@ def test_no_header(read, text):
         ("date,time", "%Y%m%d,%-H%M"),
         ("year,month,day,hour,minute", "%Y,%-m,%-d,%-H,%-M"),
         ("Day,Month,Year,Time", "%d,%b,%Y,%H:%M"),
+        ("YY,MM,DD,hh,mm", "%Y,%m,%d,%H,%M"),
+        ("Year,DOY,Hour,Minute", "%Y,%-j,%-H,%-M"),
+        ("YYYYMMDD,HH,mm", "%Y%m%d,%-H,%-M"),
+        ("Date,Time", "%Y-%m-%d 00:00:00,%H:%M:%S"),
+        ("Date,Time", "%Y-%m-%d,1900-01-01 %H:%M:%S"),
+        ("# 1:Date,2:Time", "%d/%m/%Y,%H:%M"),
+        ("Datum,Uhrzeit", "%d. Jänner %Y,%H:%M"),
+        ("Horodatage", "%d janv. %y %H:%M"),
+        ("Fecha", "%d de enero de %Y %H:%M"),
+        ("时间", "%Y年%-m月%d日 %H:%M"),
     ],
 )
 def test_written_times(read, header, form):
@@ -150,6 +165,26 @@ def test_counted_times(read, name, spell):
         "temp": CLEAN
     }
     assert read.table.zoned == (name != "Date")
+
+
+@pytest.mark.parametrize(
+    "months",
+    [
+        "Jan Feb Mär Apr Mai Jun Jul Aug Sep Okt Nov Dez",
+        "janv. févr. mars avr. mai juin juil. août sept. oct. nov. déc.",
+        "gen feb mar apr mag giu lug ago set ott nov dic",
+        "January February March April May June July August September October November December",
+    ],
+)
+def test_month_names(read, months):
+    found = read("when;v\n" + "".join(f"3 {month} 2024;1\n" for month in months.split()))
+    expected = [datetime(2024, month, 3, tzinfo=UTC).timestamp() * 1e6 for month in range(1, 13)]
+    assert times(found["v"]) == expected
+
+
+def test_names_that_begin_like_months_are_no_dates(read):
+    found = read("probe,out1,set 2\ngen 1,1,2\ngen 2,3,4\n")
+    assert (list(found), read.table.time_columns) == (["out1", "set 2"], [])
 
 
 def test_zones(read):
@@ -317,6 +352,13 @@ def test_a_key_that_comes_late(read, columns):
         ("date,time,v\n2024-01-01,dusk,1\n", {}, "'dusk'"),
         (ROWS, {"time_format": "%d%d"}, "cannot read the time"),
         ("a;b\n1,360;2,6\n998;2\n", {}, "'1,360'.*--decimal"),
+        ("date,time,v\n240113,10:00,1\n", {}, "'240113' in column 'date'"),
+        ("date,v\n240113,1\n240114,2\n", {}, "'240113' in column 'date'"),
+        ("Date,Time,v\n13/01,10:00,1\n", {}, "'13/01' in column 'Date'"),
+        ("aika,v\n13. tammikuuta 2024 10:00,1\n", {}, "tammikuuta"),
+        (f"time,a,b\n{A},1,2\ntime,b,a\n{B},3,4\n", {}, "second header.*'time,b,a'"),
+        (f",time,a\n0,{A},1\n,time,b\n0,{B},3\n", {}, "second header"),
+        (f"time,a\n{ROWS}{ROWS}time,a,b\n{B},3,4\n", {}, "second header"),
         ("time,v\nnoon,1\n", {}, "'noon'.*--time-format"),
         ("time,v\n45300.5,1\n45300.6,1\n", {}, "spreadsheet"),
         ("time,v\n2024-01-01 10:00 CST,1\n", {}, "--zone"),
@@ -343,6 +385,9 @@ def test_options_settle_what_is_unclear(read):
     assert times(read(f"start,end,v\n{B},{A},1\n", time_columns=("end",))["v"]) == TIMES[:1]
     assert values(read("time,v\nnoon,1\n", time_columns=("none",))["v"]) == [1]
     assert values(read('a,b\n"1,234",1\n', decimal=".")["a"]) == [1234]
+    assert (
+        times(read("date,time,v\n240112,18:00,1\n", time_format="%y%m%d %H:%M")["v"]) == TIMES[:1]
+    )
     assert values(read("a~b\n1~2\n", separator="~")["b"]) == [2]
     assert values(read("°C\n1\n".encode("utf-16"), encoding="utf-16")["°C"]) == [1]
 

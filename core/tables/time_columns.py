@@ -1,0 +1,219 @@
+"""Finds the columns that hold a table's time."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise, repeat
+
+from ..errors import UserError
+from .dates import (
+    EPOCH_UNITS,
+    MAX_TIME,
+    UNITS,
+    epoch_unit,
+    is_clock,
+    is_date,
+    read_clock,
+    split_time,
+)
+from .names import (
+    CALENDAR_WORDS,
+    DATE_WORDS,
+    DAY_OF_YEAR_NAMES,
+    TIME_WORDS,
+    is_time_name,
+    is_unnamed,
+    listed,
+    require,
+    words,
+)
+from .numbers import holds_numbers, is_missing, low_median, mostly, plain_numbers, telling
+from .records import Cells
+from .settings import TableSettings
+
+YEAR = r"(?<!\d)(?:19|20)\d\d(?!\d)"
+# A year beside a clock time, or after a day and a word.
+LOOKS_DATED = re.compile(rf"(?=.*{YEAR}).*\d:\d\d|\d\d?\W+[^\W\d]{{3,}}\W+{YEAR}")
+# The dates that spreadsheets and pandas give to a clock time.
+FILLER_DATE = re.compile(r"(?:1899-12-3[01]|1900-01-01|1970-01-01|12/30/1899|30.12.1899)\b")
+
+
+def with_time_columns(settings: TableSettings, sample: Cells) -> TableSettings:
+    """The settings, naming the time's column, or its parts from the largest down, or none."""
+    names = list(sample)
+    if settings.time_columns:
+        given = listed(settings.time_columns, names)
+        columns = [] if given == ["none"] else [require(name, names) for name in given]
+    elif not (columns := _dated_to_the_hour(sample)):
+        if parts := _with_day_of_year(sample):
+            form = settings.time_format or " ".join(("%Y", "%j", "%H", "%M", "%S")[: len(parts)])
+            return replace(settings, time_columns=tuple(parts), time_format=form)
+        columns = _unless_unreadable(_coarse_or_counted(sample), sample, settings)
+    return replace(settings, time_columns=tuple(columns))
+
+
+def is_dated(name: str, cells: Sequence[str]) -> bool:
+    if not holds_numbers(cells):
+        return mostly(is_date, cells)
+    # Digits alone, as in 20240131, need a name and no exception: they may be seconds since 1970.
+    filled = [cell for cell in cells if not is_missing(cell)]
+    return is_time_name(name) and all(map(is_date, filled))
+
+
+def joined(columns: Sequence[Sequence[str]]) -> Sequence[str]:
+    """A time's parts as one text: year, month and day or else a date, and then the clock."""
+    if len(columns) == 1:
+        return columns[0]
+    first, *middle, last = columns
+    if _has_clock(first[:5]):
+        first = [split_time(cell)[0] for cell in first]
+    if mostly(FILLER_DATE.match, last[:5]):
+        last = [split_time(cell)[1] for cell in last]
+    columns = [first, *middle, last]
+    in_parts = any(len(cell.strip()) == 4 and cell.strip().isdecimal() for cell in first[:5])
+    if in_parts and len(columns) == 2:
+        columns = [*columns, ["1"] * len(first)]
+    split = 3 if in_parts else 1
+    days = map("-".join, zip(*columns[:split], strict=True))
+    clocks = map(":".join, zip(*columns[split:], strict=True)) if columns[split:] else repeat("0")
+    return [f"{day} {clock}" if clock else "" for day, clock in zip(days, clocks, strict=False)]
+
+
+def unreadable(name: str, cells: Sequence[str]) -> UserError:
+    example = next((cell for cell in cells if not is_missing(cell)), "")
+    return UserError(
+        f"cannot read the time {example[:MAX_TIME]!r} in column {name!r}: "
+        "give --time-format, or --time-column with another name or none"
+    )
+
+
+def _has_clock(cells: Sequence[str]) -> bool:
+    return mostly(lambda cell: split_time(cell)[1], cells)
+
+
+def _not_all_midnight(cells: Sequence[str]) -> bool:
+    clocks = (read_clock(split_time(cell)[1]) for cell in telling(cells))
+    return any(clock and clock.since_midnight for clock in clocks)
+
+
+def _is_plain_time_name(name: str) -> bool:
+    return bool(words(name)) and TIME_WORDS.issuperset(words(name))
+
+
+def _dated(sample: Cells) -> list[str]:
+    """The columns of dates, the likeliest first. A start or a sunrise seldom changes."""
+    changes = {name: len(set(cells)) for name, cells in sample.items() if is_dated(name, cells)}
+    most = max(changes.values(), default=0)
+    return sorted(
+        changes,
+        key=lambda name: (
+            mostly(FILLER_DATE.match, sample[name]),
+            not _is_plain_time_name(name),
+            not is_time_name(name),
+            2 * changes[name] <= most,
+        ),
+    )
+
+
+def _clocks(sample: Cells) -> list[str]:
+    return [
+        name
+        for name in sorted(sample, key=lambda name: not is_time_name(name))
+        if mostly(lambda cell: is_clock(FILLER_DATE.sub("", cell.strip())), sample[name])
+    ]
+
+
+def _calendar(sample: Cells) -> list[str]:
+    """The columns of year, month, day, hour, minute and second. One that is absent is empty."""
+    by_meaning: dict[str, str] = {}
+    for before, name in pairwise(["", *sample]):
+        said = " ".join(words(name))
+        if said == "mm":  # Or else millimetres.
+            said = {"yy": "month", "yyyy": "month", "hh": "minute"}.get(before.lower(), "")
+        by_meaning.setdefault(said, name)
+    return [next((by_meaning[s] for s in by_meaning if s in part), "") for part in CALENDAR_WORDS]
+
+
+def _leading(names: list[str]) -> list[str]:
+    return names[: [*names, ""].index("")]
+
+
+def _dated_to_the_hour(sample: Cells) -> list[str]:
+    dated, calendar = _dated(sample), _calendar(sample)
+    clocks = _clocks(sample)
+    whole = [name for name in dated if _has_clock(sample[name]) and name not in clocks]
+    if whole and _not_all_midnight(sample[whole[0]]):
+        return whole[:1]
+    if day := dated[:1] or (calendar[:3] if all(calendar[:3]) else []):
+        clocks = [name for name in clocks if name not in day]
+        bare = [name for name in sample if words(name) == ["time"] and name not in day]
+        for clock in (clocks[:1], _leading(calendar[3:]), bare[:1]):
+            if clock and mostly(is_date, joined([sample[name] for name in day + clock])):
+                return day + clock
+    return whole[:1]
+
+
+def _with_day_of_year(sample: Cells) -> list[str]:
+    year, month, _, *clock = _calendar(sample)
+    days = [name for name in sample if " ".join(words(name)) in DAY_OF_YEAR_NAMES]
+    if not (year and days) or month or _dated(sample):
+        return []
+    return [year, days[0], *_leading(clock)]
+
+
+def _coarse_or_counted(sample: Cells) -> list[str]:
+    """A count since 1970, a day or a month, a clock time, or a count since some start."""
+    calendar = _leading(_calendar(sample)[:3])
+    day = _dated(sample)[:1] or (calendar if len(calendar) > 1 else [])
+    first = next(iter(sample), None)
+    counting = [
+        name
+        for name in sorted(sample, key=lambda name: not is_time_name(name))
+        if name not in day and _counts_time(name, sample[name], name == first)
+    ]
+    absolute = [name for name in counting if epoch_unit(low_median(plain_numbers(sample[name])))]
+    return absolute[:1] or day or _clocks(sample)[:1] or counting[:1]
+
+
+def _counts_time(name: str, cells: Sequence[str], first: bool) -> bool:
+    """Whether a column of numbers is the time, and not a measurement such as a travel time."""
+    said = words(name)
+    if not (first or is_time_name(name) or said[:1] == ["t"]):
+        return False
+    if not (values := plain_numbers(cells)):
+        return False
+    steps = Counter((after > before) - (after < before) for before, after in pairwise(values))
+    # "ts" or "dt" may also be a temperature that seldom changes.
+    changes = len(values) if "time" in name.lower() else steps[1] + steps[-1]
+    steady = min(steps[1], steps[-1]) <= 0.2 * changes
+    if epoch_unit(low_median(values)):
+        return is_time_name(name) or said == ["t"] or (steady and is_unnamed(name))
+    if said[:1] == ["t"]:  # Or a temperature.
+        return steps[1] > 0 == steps[-1] and (
+            (values[0] == 0 and len(name) == 1) or said[-1] in EPOCH_UNITS
+        )
+    return steady and is_time_name(name) and all(w in TIME_WORDS or w in UNITS for w in said)
+
+
+def _unless_unreadable(columns: list[str], sample: Cells, settings: TableSettings) -> list[str]:
+    """Times that cannot be read must not be replaced by made-up ones, or by one of their parts."""
+    if len(columns) > 1:
+        return columns
+    undated = not columns or (columns[0] in _clocks(sample))
+    for name, cells in sample.items():
+        if name in columns or not telling(cells):
+            continue
+        named = _is_plain_time_name(name)
+        dated = undated and (
+            (named and not DATE_WORDS.isdisjoint(words(name)))
+            or mostly(lambda cell: LOOKS_DATED.match(cell[:MAX_TIME]), cells)
+        )
+        if settings.time_format and (dated or (named and not columns)):
+            return [name, *columns]
+        readable = holds_numbers(cells) or mostly(lambda c: is_date(c) or is_clock(c), cells)
+        if dated or (named and not readable):
+            raise unreadable(name, cells)
+    if settings.time_format and not columns:
+        raise UserError("name the column for --time-format with --time-column")
+    return columns
