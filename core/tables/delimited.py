@@ -15,7 +15,7 @@ ONE_COLUMN = "\n"
 SEPARATORS = ("\t", ";", "|", ",", " ", ONE_COLUMN)  # The first of equally good ones wins.
 SUMMARY_ROWS = frozenset(
     spelling
-    for word in ("total", "totals", "sum", "average", "mean")
+    for word in "total totals sum average avg mean min max minimum maximum".split()
     for spelling in (word, word.title(), word.upper(), f"{word.title()}:")
 )
 DETAIL = re.compile(r"=|(?<!\d):|:(?![^\W\d])")  # But "1:Date 2:Time" is a header.
@@ -197,4 +197,5 @@ class Delimited:
     def _is_summary(self, row: Row) -> bool:
         """In a column of names, "total" may be one of them, unless the times are left out."""
         times = [cell for cell, held in zip(row, self._kinds, strict=False) if held == "time"]
-        return self._kinds[0] != "text" or all(map(is_missing, times))
+        untimed = all(map(is_missing, times)) if times else row[0].lower() not in ("min", "max")
+        return self._kinds[0] != "text" or untimed

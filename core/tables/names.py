@@ -10,15 +10,19 @@ from ..errors import UserError, unknown
 from ..reading import MAX_NAME_BYTES
 
 DATE_WORDS = frozenset("date datum fecha yyyymmdd yyyymmddhh yyyymmddhhmm".split())
+CLOCK_WORDS = frozenset("time zeit uhrzeit hora heure tijd".split())
 TIME_WORDS = DATE_WORDS.union(
-    "time times timestamp stamp ts datetime dt epoch unix unixtime elapsed millis micros "
-    "seconds created recorded zeit uhrzeit zeitstempel hora heure tijd".split()
+    CLOCK_WORDS,
+    "times timestamp stamp ts datetime dt epoch unix unixtime elapsed millis micros seconds "
+    "created recorded zeitstempel".split(),
 )
+# These name the time only over numbers that look like seconds since 1970.
+EPOCH_NAMES = frozenset("t utc gmt when sec secs".split())
 CALENDAR_WORDS = (
-    {"year", "yr", "yyyy", "yy"},
-    {"month", "mo", "mon"},
-    {"day", "dy", "dd"},
-    {"hour", "hr", "hh"},
+    {"year", "yr", "yyyy", "yy", "jahr", "jaar", "année", "año", "anno", "ano"},
+    {"month", "mo", "mon", "monat", "maand", "mois", "mes", "mese", "mês"},
+    {"day", "dy", "dd", "tag", "dag", "jour", "día", "giorno", "dia"},
+    {"hour", "hr", "hh", "stunde", "uur", "ora"},
     {"minute", "min", "mn"},
     {"second", "sec", "ss"},
 )

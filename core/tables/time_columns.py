@@ -4,13 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise, repeat
+from itertools import pairwise, repeat, takewhile
 
 from ..errors import UserError
 from .dates import (
     EPOCH_UNITS,
+    HOUR,
     MAX_TIME,
+    MONTH,
     UNITS,
+    ZONES,
     epoch_unit,
     is_clock,
     is_date,
@@ -19,8 +22,10 @@ from .dates import (
 )
 from .names import (
     CALENDAR_WORDS,
+    CLOCK_WORDS,
     DATE_WORDS,
     DAY_OF_YEAR_NAMES,
+    EPOCH_NAMES,
     TIME_WORDS,
     is_time_name,
     is_unnamed,
@@ -37,6 +42,10 @@ YEAR = r"(?<!\d)(?:19|20)\d\d(?!\d)"
 LOOKS_DATED = re.compile(rf"(?=.*{YEAR}).*\d:\d\d|\d\d?\W+[^\W\d]{{3,}}\W+{YEAR}")
 # The dates that spreadsheets and pandas give to a clock time.
 FILLER_DATE = re.compile(r"(?:1899-12-3[01]|1900-01-01|1970-01-01|12/30/1899|30.12.1899)\b")
+# WET and WEST are more often words than zones.
+ZONE_WORD = "|".join(sorted(ZONES.keys() - {"Z", "UT", "WET", "WEST"}))
+HALF_DAY = r"[AaPp]\.?[Mm]\.?"
+CLOCK_SUFFIX = re.compile(rf"{HALF_DAY}|[-+][01]\d:?(?:00|30|45)|{ZONE_WORD}")
 
 
 def with_time_columns(settings: TableSettings, sample: Cells) -> TableSettings:
@@ -50,7 +59,14 @@ def with_time_columns(settings: TableSettings, sample: Cells) -> TableSettings:
             form = settings.time_format or " ".join(("%Y", "%j", "%H", "%M", "%S")[: len(parts)])
             return replace(settings, time_columns=tuple(parts), time_format=form)
         columns = _unless_unreadable(_coarse_or_counted(sample), sample, settings)
+    if columns and not settings.time_format and _has_clock(sample[columns[-1]]):
+        columns += _suffixes(columns[-1], sample)
     return replace(settings, time_columns=tuple(columns))
+
+
+def is_clock_suffix(cells: Sequence[str]) -> bool:
+    """Whether a column holds AM and PM, or a zone."""
+    return _all_match(CLOCK_SUFFIX, cells)
 
 
 def is_dated(name: str, cells: Sequence[str]) -> bool:
@@ -88,6 +104,15 @@ def unreadable(name: str, cells: Sequence[str]) -> UserError:
     )
 
 
+def _all_match(pattern: str | re.Pattern[str], cells: Sequence[str]) -> bool:
+    some = telling(cells)
+    return bool(some) and all(re.fullmatch(pattern, cell.strip()) for cell in some)
+
+
+def _holds_months(cells: Sequence[str]) -> bool:
+    return _all_match(f"(?i){MONTH}", cells) and is_date(f"1 {telling(cells)[0]} 2000")
+
+
 def _has_clock(cells: Sequence[str]) -> bool:
     return mostly(lambda cell: split_time(cell)[1], cells)
 
@@ -99,6 +124,10 @@ def _not_all_midnight(cells: Sequence[str]) -> bool:
 
 def _is_plain_time_name(name: str) -> bool:
     return bool(words(name)) and TIME_WORDS.issuperset(words(name))
+
+
+def _is_clock_name(name: str) -> bool:
+    return " ".join(words(name)) in CLOCK_WORDS
 
 
 def _dated(sample: Cells) -> list[str]:
@@ -116,6 +145,16 @@ def _dated(sample: Cells) -> list[str]:
     )
 
 
+def _suffixes(clock: str, sample: Cells) -> list[str]:
+    """The columns that complete a clock time. Beside 13:00, PM is particulate matter."""
+    names = list(sample)
+    following = names[names.index(clock) + 1 :]
+    found = list(takewhile(lambda name: is_clock_suffix(sample[name]), following))
+    halves = found and _all_match(HALF_DAY, sample[found[0]])
+    clocks = (read_clock(split_time(cell)[1]) for cell in sample[clock] if halves)
+    return found if all(1 <= c.since_midnight // HOUR <= 12 for c in clocks if c) else []
+
+
 def _clocks(sample: Cells) -> list[str]:
     return [
         name
@@ -126,13 +165,26 @@ def _clocks(sample: Cells) -> list[str]:
 
 def _calendar(sample: Cells) -> list[str]:
     """The columns of year, month, day, hour, minute and second. One that is absent is empty."""
-    by_meaning: dict[str, str] = {}
+    by_meaning = _unnamed_date_parts(sample)
     for before, name in pairwise(["", *sample]):
         said = " ".join(words(name))
         if said == "mm":  # Or else millimetres.
             said = {"yy": "month", "yyyy": "month", "hh": "minute"}.get(before.lower(), "")
         by_meaning.setdefault(said, name)
     return [next((by_meaning[s] for s in by_meaning if s in part), "") for part in CALENDAR_WORDS]
+
+
+def _unnamed_date_parts(sample: Cells) -> dict[str, str]:
+    """Spaces split a date such as "Sat Jan 13 10:00:00 2024" into columns."""
+    names = list(filter(is_unnamed, sample))
+    for at, month in enumerate(names):
+        if _holds_months(sample[month]):
+            beside = names[max(at - 1, 0) : at + 2]
+            days = [name for name in beside if _all_match(r"\d\d?", sample[name])]
+            years = [name for name in names[at : at + 5] if _all_match(YEAR, sample[name])]
+            if len(days) == 1 and years:
+                return {"year": years[0], "month": month, "day": days[0]}
+    return {}
 
 
 def _leading(names: list[str]) -> list[str]:
@@ -147,7 +199,7 @@ def _dated_to_the_hour(sample: Cells) -> list[str]:
         return whole[:1]
     if day := dated[:1] or (calendar[:3] if all(calendar[:3]) else []):
         clocks = [name for name in clocks if name not in day]
-        bare = [name for name in sample if words(name) == ["time"] and name not in day]
+        bare = [name for name in sample if _is_clock_name(name) and name not in day]
         for clock in (clocks[:1], _leading(calendar[3:]), bare[:1]):
             if clock and mostly(is_date, joined([sample[name] for name in day + clock])):
                 return day + clock
@@ -179,7 +231,8 @@ def _coarse_or_counted(sample: Cells) -> list[str]:
 def _counts_time(name: str, cells: Sequence[str], first: bool) -> bool:
     """Whether a column of numbers is the time, and not a measurement such as a travel time."""
     said = words(name)
-    if not (first or is_time_name(name) or said[:1] == ["t"]):
+    may_be_epoch = is_time_name(name) or " ".join(said) in EPOCH_NAMES
+    if not (first or may_be_epoch or is_unnamed(name) or said[:1] == ["t"]):
         return False
     if not (values := plain_numbers(cells)):
         return False
@@ -188,7 +241,7 @@ def _counts_time(name: str, cells: Sequence[str], first: bool) -> bool:
     changes = len(values) if "time" in name.lower() else steps[1] + steps[-1]
     steady = min(steps[1], steps[-1]) <= 0.2 * changes
     if epoch_unit(low_median(values)):
-        return is_time_name(name) or said == ["t"] or (steady and is_unnamed(name))
+        return may_be_epoch or (steady and is_unnamed(name))
     if said[:1] == ["t"]:  # Or a temperature.
         return steps[1] > 0 == steps[-1] and (
             (values[0] == 0 and len(name) == 1) or said[-1] in EPOCH_UNITS
@@ -200,19 +253,22 @@ def _unless_unreadable(columns: list[str], sample: Cells, settings: TableSetting
     """Times that cannot be read must not be replaced by made-up ones, or by one of their parts."""
     if len(columns) > 1:
         return columns
-    undated = not columns or (columns[0] in _clocks(sample))
+    only_clock = bool(columns) and columns[0] in _clocks(sample)
+    only_day = bool(columns) and not only_clock and columns[0] in _dated(sample)
     for name, cells in sample.items():
         if name in columns or not telling(cells):
             continue
         named = _is_plain_time_name(name)
-        dated = undated and (
+        dated = (only_clock or not columns) and (
             (named and not DATE_WORDS.isdisjoint(words(name)))
             or mostly(lambda cell: LOOKS_DATED.match(cell[:MAX_TIME]), cells)
+            or (only_clock and _holds_months(cells))
+            or (only_clock and words(name) == ["day"] and mostly(re.compile(r"\d").search, cells))
         )
         if settings.time_format and (dated or (named and not columns)):
             return [name, *columns]
         readable = holds_numbers(cells) or mostly(lambda c: is_date(c) or is_clock(c), cells)
-        if dated or (named and not readable):
+        if dated or (named and not readable) or (only_day and _is_clock_name(name)):
             raise unreadable(name, cells)
     if settings.time_format and not columns:
         raise UserError("name the column for --time-format with --time-column")

@@ -24,12 +24,22 @@ from .names import DATE_WORDS, words
 from .numbers import holds_numbers, low_median, mostly, plain_numbers
 from .records import Cells
 from .settings import TableSettings
-from .time_columns import is_dated, joined, unreadable, with_time_columns
+from .time_columns import (
+    ZONE_WORD,
+    is_clock_suffix,
+    is_dated,
+    joined,
+    unreadable,
+    with_time_columns,
+)
 
 MICROSECOND = timedelta(microseconds=1)
 UTC_EPOCH = EPOCH.replace(tzinfo=UTC)
 # From the year 1 to 9999, less a day at each end: what ISO 8601 can show in any zone.
 FIRST, LAST = -719_161 * DAY, 2_932_896 * DAY
+ZONE_IN_NAME = re.compile(
+    rf"(?:UTC|GMT){dates.OFFSET.pattern}|(?<![A-Za-z])(?:{ZONE_WORD})(?![A-Za-z])"
+)
 SPREADSHEET_EPOCH = 25_569  # 1970 in days as spreadsheets count them.
 
 
@@ -44,20 +54,23 @@ class Timeline:
         self._settings = settings = with_time_columns(settings, sample)
         self.columns = list(settings.time_columns)
         self.absolute = bool(self.columns)  # Whether the table tells the date.
-        in_name = re.search(rf"(?:UTC|GMT){dates.OFFSET.pattern}", " ".join(self.columns))
+        in_name = ZONE_IN_NAME.search(" ".join(self.columns))
         self._zone = dates.find_zone(settings.zone or (in_name[0] if in_name else "UTC"))
         self.zoned = bool(settings.zone or in_name)  # Whether UTC is known, not just assumed.
         self._unit: float | None = None  # Set if the times are numbers.
         self._order = None
         self._clock_digits = 0
+        self._parts = self.columns.copy()
+        while self._parts[1:] and is_clock_suffix(sample[self._parts[-1]]):
+            self._parts.pop()
         if not self.columns:
             return
         if settings.interval:
             raise UserError(
                 f"has its own times in {self.columns[0]!r}: --interval needs --time-column none"
             )
-        clocks = [cell.strip() for cell in sample[self.columns[-1]]]
-        if len(self.columns) == 2 and all(map(str.isdecimal, filter(None, clocks))):
+        clocks = [cell.strip() for cell in sample[self._parts[-1]]]
+        if len(self._parts) == 2 and all(map(str.isdecimal, filter(None, clocks))):
             digits = max(map(len, clocks))  # In a column that reaches 2330, 30 is 00:30.
             self._clock_digits = digits + digits % 2
         texts, name = self._texts(sample), " ".join(self.columns)
@@ -97,12 +110,13 @@ class Timeline:
         return named or SECOND
 
     def _texts(self, cells: Cells) -> Sequence[str]:
-        columns = [cells[name] for name in self.columns]
+        columns = [cells[name] for name in self._parts]
         if self._clock_digits:
             columns[-1] = [cell and cell.strip().zfill(self._clock_digits) for cell in columns[-1]]
-        if "%" in (self._settings.time_format or ""):
-            return list(map(" ".join, zip(*columns, strict=True)))
-        return joined(columns)
+        if "%" not in (self._settings.time_format or ""):
+            columns = [joined(columns)]
+        columns += [cells[name] for name in self.columns[len(self._parts) :]]
+        return list(map(" ".join, zip(*columns, strict=True))) if columns[1:] else columns[0]
 
     def read(self, cells: Cells) -> Sequence[int | None]:
         """Each record's time, or None where it has none that can be read."""

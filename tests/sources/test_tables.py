@@ -139,6 +139,9 @@ def test_no_header(read, text):
         ("Datum,Uhrzeit", "%d. Jänner %Y,%H:%M"),
         ("Horodatage", "%d janv. %y %H:%M"),
         ("Fecha", "%d de enero de %Y %H:%M"),
+        ("Jahr,Monat,Tag,Stunde,Minute", "%Y,%-m,%-d,%-H,%-M"),
+        ("Date,Heure", "%d/%m/%Y,%-Hh%M"),
+        ("date,time,half", "%Y-%m-%d,%I:%M,%p"),
         ("时间", "%Y年%-m月%d日 %H:%M"),
     ],
 )
@@ -156,6 +159,7 @@ def test_written_times(read, header, form):
         ("t", lambda t: t / 1e6),
         ("Timestamp (s)", lambda t: t // 1000),
         ("created_at", lambda t: t),
+        ("UTC", lambda t: t // 10**6),
         ("time", lambda t: t * 1000),
         ("Date", lambda t: round(t / 86_400e6 + 25_569, 6)),
     ],
@@ -182,12 +186,39 @@ def test_month_names(read, months):
     assert times(found["v"]) == expected
 
 
+@pytest.mark.parametrize(
+    "form",
+    [
+        "%m/%d/%Y %I:%M:%S %p CET",
+        "%Y-%m-%d %H:%M:%S %z",
+        "%a %b %d %H:%M:%S %Z %Y",
+        "%d %b %Y %H:%M %Z",
+    ],
+)
+def test_a_time_that_spaces_split_into_columns(read, form):
+    rome = [moment.astimezone(ZoneInfo("Europe/Rome")) for moment in MOMENTS]
+    text = "".join(f"{moment:{form}} {v}\n" for moment, v in zip(rome, VALUES, strict=True))
+    assert list(read(text).values()) == [CLEAN]
+
+
+@pytest.mark.parametrize("word", ["WEST", "PM"])
+def test_a_word_beside_the_time_may_not_belong_to_it(read, word):
+    assert times(read(f"time,what,v\n{A},{word},1\n{B},{word},2\n")["v"]) == TIMES[:2]
+
+
+def test_summary_rows_are_told_from_names(read):
+    assert values(read("n,v\n7,1\n9,2\nMax,2\n")["v"]) == [1, 2]
+    assert values(read("who,v\nAda,1\nMax,2\nTotal,3\n")["v"]) == [1, 2]
+
+
 def test_names_that_begin_like_months_are_no_dates(read):
     found = read("probe,out1,set 2\ngen 1,1,2\ngen 2,3,4\n")
     assert (list(found), read.table.time_columns) == (["out1", "set 2"], [])
 
 
 def test_zones(read):
+    assert times(read("time (EST),v\n2024-01-12 13:00,1\n")["v"]) == TIMES[:1]
+    assert times(read("time,tz,v\n2024-01-12 20:00,+02:00,1\n")["v"]) == TIMES[:1]
     text = "time,v\n2024-01-12 23:30+05:30,1\n2024-01-12 19:30 EST,2\n2024-01-13 13:05,3\n"
     assert times(read(text, zone="Europe/Rome")["v"]) == TIMES
     assert times(read('"Date Time, GMT-05:00",v\n2024-01-12 13:00,1\n')["v"]) == TIMES[:1]
@@ -355,6 +386,9 @@ def test_a_key_that_comes_late(read, columns):
         ("date,time,v\n240113,10:00,1\n", {}, "'240113' in column 'date'"),
         ("date,v\n240113,1\n240114,2\n", {}, "'240113' in column 'date'"),
         ("Date,Time,v\n13/01,10:00,1\n", {}, "'13/01' in column 'Date'"),
+        ("Day,Time,v\n13/01,10:00,1\n", {}, "'13/01' in column 'Day'"),
+        ("m;d;at;v\nJan;13;10:00:00;1.5\n", {}, "'Jan' in column"),
+        ("Date,Time,v\n2024-01-13,0.041667,1\n", {}, "'0.041667' in column 'Time'"),
         ("aika,v\n13. tammikuuta 2024 10:00,1\n", {}, "tammikuuta"),
         (f"time,a,b\n{A},1,2\ntime,b,a\n{B},3,4\n", {}, "second header.*'time,b,a'"),
         (f",time,a\n0,{A},1\n,time,b\n0,{B},3\n", {}, "second header"),
