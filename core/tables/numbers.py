@@ -21,6 +21,7 @@ NUMBER = re.compile(
     r"([-+]?) ?([.,]?\d(?:[\d.,]|[ '’](?=\d{3}(?!\d)))*)([eE][-+]?\d+)?"
     r" ?((?:[%°'][^\W\d]{0,3}|[^\W\d_]{1,12})(?:[ /][^\W\d_]{1,6}){0,2}[23]?)?"
 )
+ACCOUNTING_NEGATIVE = re.compile(r"\((\d[\d.,e-]*)\)|(\d[\d.,e-]*)-")
 # How digits look under each decimal mark. Both fit 1,234 and 1.234, and any whole number.
 SPELLINGS = {
     ".": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[, '’]\d{3})+)(?:\.\d*)?"),
@@ -41,8 +42,10 @@ class Number(NamedTuple):
 def read_number(cell: str) -> Number | None:
     if len(cell := cell.strip()) > MAX_NUMBER:
         return None
-    match = NUMBER.fullmatch(unicodedata.normalize("NFKC", cell).replace("−", "-"))
-    if not match:
+    cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
+    if negative := ACCOUNTING_NEGATIVE.fullmatch(cell):
+        cell = f"-{negative[1] or negative[2]}"
+    if not (match := NUMBER.fullmatch(cell)):
         return None
     sign, digits, exponent, unit = match.groups("")
     values = {
