@@ -139,7 +139,7 @@ def read_date(text: str, order: str) -> int | None:
             day = date(year, int(parts["m"]), int(parts["d"]))
         elif match := COMPACT_DATE.fullmatch(text):
             day = date(int(match[1] or match[4]), int(match[2] or match[5]), int(match[3] or 1))
-        elif DAY_AND_MONTH.search(text):
+        elif DAY_AND_MONTH.search(text) and len(re.findall(r"\d+", text)) <= 2:
             from dateutil.parser import parse  # Slow to import, and only month names need it.
 
             day = parse(text, default=datetime(date.today().year, 1, 1), ignoretz=True).date()

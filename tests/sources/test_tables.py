@@ -389,7 +389,7 @@ def test_a_key_that_comes_late(read, columns):
         ("date,v\n240113,1\n240114,2\n", {}, "'240113' in column 'date'"),
         ("Date,Time,v\n13/01,10:00,1\n", {}, "'13/01' in column 'Date'"),
         ("Day,Time,v\n13/01,10:00,1\n", {}, "'13/01' in column 'Day'"),
-        ("m;d;at;v\nJan;13;10:00:00;-101.5\n", {}, "'Jan' in column"),
+        ("Jan 13 10:00:00 1.5\n", {}, "'Jan' in column"),
         ("Date,Time,v\n2024-01-13,0.041667,1\n", {}, "'0.041667' in column 'Time'"),
         ("aika,v\n13. tammikuuta 2024 10:00,1\n", {}, "tammikuuta"),
         (f"time,a,b\n{A},1,2\ntime,b,a\n{B},3,4\n", {}, "second header.*'time,b,a'"),
