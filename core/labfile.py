@@ -1,9 +1,11 @@
 """Finds, reads and checks lab files."""
 
+import logging
 import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -155,8 +157,19 @@ def _check_ciphers(names: Sequence[str], where: str) -> None:
             cipher = suite(name)
         except CipherError as error:
             raise UserError(f"{where}.ciphers: {error}") from None
-        if not cipher.authenticated or not cipher.linkable or cipher.standing == "broken":
+        if not cipher.authenticated or not cipher.linkable:
             raise UserError(
                 f"{where}.ciphers: {cipher.name} cannot protect live readings;"
                 " it is for experiments and benchmarks only"
             )
+        if cipher.standing == "broken":
+            _warn_once(cipher.name)
+
+
+@cache
+def _warn_once(cipher: str) -> None:
+    logging.getLogger(__name__).warning(
+        "%s is broken, so do not trust it with private readings: see `cipherhop ciphers %s`",
+        cipher,
+        cipher,
+    )

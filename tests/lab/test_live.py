@@ -34,6 +34,13 @@ def test_lab_stores_a_file_exits_and_later_sends_only_what_was_added(tmp_path):
     assert list(rows[0].values()) == ["publisher", "2023-11-14T22:13:20+00:00", "value", "0.5", "0"]
 
 
+def test_a_broken_cipher_carries_readings_when_named_and_is_warned_of(tmp_path):
+    values = counting_file(tmp_path / "in.csv", 10)
+    done = cipherhop("lab", "--source", "in.csv", "--cipher", "robin", cwd=tmp_path)
+    assert done.stderr.count("robin is broken") == 1
+    assert [float(row["value"]) for row in exported(tmp_path / "lab")] == values
+
+
 def test_lab_reads_standard_input_and_reports_what_it_skipped(tmp_path):
     done = cipherhop("lab", "--source", "-", "--state", tmp_path, input="t\n1.5\nbroken\n2.5\n")
     assert "1 skipped" in done.stdout
