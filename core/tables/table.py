@@ -124,18 +124,18 @@ class Table:
             return None
         return self._reader.lines.mark, self._reader.timeline.origin, self._reader.timeline.last
 
-    def resume(self, place: Place) -> bool:
-        """Goes to a place, unless what lay before it has changed."""
-        if not (self._reader and self._lines.is_file):
-            return False
+    def find(self, place: Place) -> Place | None:
+        """Where a saved place is now, or None if what lay before it has changed."""
         lines = self._lines.again()
         with self._named():
-            if not lines.resume(place[0]):
-                return False
-        if lines.mark[0] >= self._reader.lines.mark[0]:
-            self._reader.lines = lines
+            return (lines.mark, *place[1:]) if lines.resume(place[0]) else None
+
+    def resume(self, place: Place) -> None:
+        """Goes on to a place that `find` gave."""
+        if self._reader and place[0] >= self._reader.lines.mark:
+            with self._named():
+                self._reader.lines.resume(place[0])
             _, self._reader.timeline.origin, self._reader.timeline.last = place
-        return True
 
     def close(self) -> None:
         if self._descriptor >= 0:

@@ -8,6 +8,8 @@ import time
 import tracemalloc
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from cipherhop.cli.source_options import add_source_options, source_overrides
 from cipherhop.core.errors import UserError
@@ -112,6 +114,23 @@ def test_another_column_is_sent_from_the_start(file):
     assert values(drain(replay(file, first.position, columns=("b",)))) == [2, 4]
     with pytest.raises(UserError, match="saved place"):
         replay(file, "[2]")
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.tuples(st.sets(st.sampled_from("abc"), min_size=1), st.integers(0, 4))))
+def test_each_reading_is_sent_once_however_the_columns_change(file, starts):
+    lines = "".join(f"{n}.5,{n}.5,{n}.5\n" for n in range(20))
+    file.write_text(f"a,b,c\n{lines}")
+    position, readings = "", []
+    for columns, reads in starts:
+        source = replay(file, position, columns=tuple(sorted(columns)))
+        for _ in range(reads):
+            readings += source.read(7)
+        position = source.position
+        source.close()
+    readings += drain(replay(file, position))
+    for column in "abc":
+        assert [v for _, name, v in readings if name == column] == [n + 0.5 for n in range(20)]
 
 
 def test_reads_are_whole_records_within_the_limit(file):

@@ -1,0 +1,78 @@
+"""How far each column of a file was sent, so that a restart neither repeats nor skips any."""
+
+import json
+import logging
+from collections import defaultdict
+from contextlib import suppress
+from zlib import crc32
+
+from ...core.errors import UserError
+from ...core.tables import Table
+from ...core.tables.table import Place
+
+FORMAT = 1
+
+log = logging.getLogger(__name__)
+
+
+class Bookmarks:
+    """Takes the table to the first line that one of its columns still needs."""
+
+    def __init__(self, table: Table, position: str, title: str) -> None:
+        self._table = table
+        self._places: dict[int, Place] = {}  # By the checksum of the column's name.
+        self._ahead: dict[int, Place] = {}  # Those of them that lie beyond the table's.
+        self._keys: dict[str, int] = {}
+        self._line = 0
+        self.position = ""
+        if not table.place:
+            return
+        for keys, saved in _parse(position):
+            if place := table.find(saved):
+                self._places |= dict.fromkeys(keys, place)
+            else:
+                log.warning("%s is not what was sent before: sending all of it", title)
+        known = [self._places.get(self._key(column)) for column in table.columns]
+        if known and all(known):
+            table.resume(min(filter(None, known), key=_line))
+        self.advance()
+
+    def lines_to_next(self, most: int) -> int:
+        """A block must end where a column that is ahead joins in."""
+        return min([most, *(_line(place) - self._line for place in self._ahead.values())])
+
+    def is_sent(self, column: str) -> bool:
+        """Whether the block after the last `advance` went out before."""
+        return bool(self._ahead) and self._key(column) in self._ahead
+
+    def advance(self) -> None:
+        if not (here := self._table.place):
+            return
+        self._line = _line(here)
+        self._ahead = {key: p for key, p in self._places.items() if _line(p) > self._line}
+        for key in map(self._key, self._table.columns):
+            self._places[key] = self._ahead.get(key, here)
+        by_place: defaultdict[Place, list[int]] = defaultdict(list)
+        for key, place in self._places.items():
+            by_place[place].append(key)
+        self.position = json.dumps([FORMAT, [(keys, place) for place, keys in by_place.items()]])
+
+    def _key(self, column: str) -> int:
+        if column not in self._keys:
+            self._keys[column] = crc32(column.casefold().encode())
+        return self._keys[column]
+
+
+def _line(place: Place) -> int:
+    return place[0][0]
+
+
+def _parse(position: str) -> list[tuple[list[int], Place]]:
+    with suppress(ValueError, TypeError):
+        version, groups = json.loads(position) if position else (FORMAT, ())
+        if version == FORMAT:
+            return [
+                (keys, ((lines, characters, checksum), origin, last))
+                for keys, ((lines, characters, checksum), origin, last) in groups
+            ]
+    raise UserError("the saved place in the file is damaged, or from a later cipherhop")
