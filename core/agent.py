@@ -50,7 +50,7 @@ class Agent:
         self._watch: host.Watch | None = None
         self._collection: Collection | None = None
         self._collected = node.folder / "collected"
-        self._throttled: int | None = None
+        self._throttled: int | None = None  # None without a quota, which is slow to look for.
         self._started = 0.0
         self._last_activity: tuple[int, int] = (0, 0)
         self._commands = self._cpu_ns = 0
@@ -85,6 +85,7 @@ class Agent:
         """Starts an experiment, whose payloads are cut from the attachment."""
         self.end_experiment()
         self._payloads, self._watch = Payloads(attachment), host.Watch()
+        self._throttled = host.throttled()
         checked = [link_cipher(*cipher) for cipher in ciphers]
         return {
             "host": host.identity(),
@@ -110,7 +111,7 @@ class Agent:
         edges = self._node.metrics.scrape_edges
         self._node.station.trial = Trial(link_cipher(*cipher), scrape_edges=edges, **block)
         self._node.prober.volley = None
-        self._started, self._throttled = time.time(), host.throttled()
+        self._started, self._throttled = time.time(), self._throttled_now()
         self._cpu_ns = host.cpu_ns(self._node.measured_pid)
         return {}
 
@@ -128,7 +129,7 @@ class Agent:
         )
 
     def do_result(self) -> Fields:
-        trial, throttled = self._node.station.trial, host.throttled()
+        trial, throttled = self._node.station.trial, self._throttled_now()
         if not trial:
             raise UserError("it was restarted during the run")
         self._node.prober.volley = None
@@ -182,6 +183,9 @@ class Agent:
     @property
     def _supervising(self) -> bool:
         return self._node.measured_pid != os.getpid()
+
+    def _throttled_now(self) -> int | None:
+        return None if self._throttled is None else host.throttled()
 
     def _use(self, network: Network) -> None:
         if network != self._node.network:
