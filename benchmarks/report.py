@@ -17,7 +17,7 @@ def main() -> None:
     from support.made_up_run import HOPS, cipher, make
 
     rows = []
-    for contestants, rounds, messages in ((12, 20, 20), (12, 930, 10), (60, 20, 93)):
+    for contestants, rounds, messages in ((12, 30, 10), (12, 930, 10), (60, 20, 93)):
         ciphers = {f"cipher-{index}": cipher(3 + index) for index in range(contestants)}
         with TemporaryDirectory() as name:
             make(Path(name), ciphers, HOPS, (128, 512, 1024), rounds=rounds, messages=messages)
@@ -35,11 +35,11 @@ def main() -> None:
 
     print("\n## Verdicts on simulated noise\n")
     print("| Noise | False winner, 2 ciphers | False winner, 12 ciphers", end=" ")
-    print("| Delay found, 20 rounds | Delay found, 40 rounds |\n" + "|---" * 5 + "|")
+    print("| Delay found, 30 rounds | Delay found, 60 rounds |\n" + "|---" * 5 + "|")
     for name in noise.NOISES:
         shares = [
             noise.false_winners(name, 1000, contestants=2, conditions=1),
             noise.false_winners(name, 200, contestants=12, conditions=9),
-            *(noise.found(name, 200, 12, 9, rounds) for rounds in (20, 40)),
+            *(noise.found(name, 200, 12, 9, rounds) for rounds in (30, 60)),
         ]
         print(f"| {name} | {' | '.join(f'{share:.1%}' for share in shares)} |", flush=True)

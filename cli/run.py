@@ -43,7 +43,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         ("--collectors --collect", str, "nmon, perf, capture, energy (default: none)"),
     ):
         add(*flags.split(), type=listed(item), action="extend", metavar="A,B", help=meaning)
-    add("--messages", type=int, metavar="N", help="for each cipher, hop and size (default: 400)")
+    add("--messages", type=int, metavar="N", help="for each cipher, hop and size (default: 300)")
     add("--rounds", type=int, metavar="N", help="how many blocks share them (default: a tenth)")
     add("--payload", help="readings, text or random (default: readings)")
     add(

@@ -88,7 +88,7 @@ class Experiment:
     rates: tuple[Annotated[float, Within(0, 100_000)], ...] = (0,)  # 0: one at a time.
     payload: Literal["readings", "text", "random"] = "readings"
     source: dict[str, Any] = field(default_factory=dict[str, Any])
-    messages: Annotated[int, Within(1, _MOST_ROUNDS * MAX_BLOCK_MESSAGES)] = 400
+    messages: Annotated[int, Within(1, _MOST_ROUNDS * MAX_BLOCK_MESSAGES)] = 300
     rounds: Annotated[int, Within(1, 100_000)] | None = None
     warmup: Annotated[int, Within(1, MAX_WARMUP_MESSAGES)] = 2
     timeout: Annotated[float, Within(0.001, 20)] = 2

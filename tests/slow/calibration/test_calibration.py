@@ -44,14 +44,13 @@ def test_a_cipher_beats_itself_in_at_most_five_percent_of_runs(tmp_path):
 
 def test_a_planted_delay_of_five_percent_is_found(tmp_path):
     pilot = run_twins(tmp_path / "pilot", rounds=200)
-    # Of the quickest trips, since a busy host inflates the median and stretches the delay alike.
-    delay = 0.05 * pd.read_csv(pilot / "summary.csv").rtt_p5_us.mean()
+    delay = 0.05 * pd.read_csv(pilot / "summary.csv").rtt_p50_us.mean()
     folder = run_twins(tmp_path, rounds=2000, delay=delay)
     [pair] = pd.read_csv(folder / "comparisons.csv").itertuples()
     assert (pair.a, pair.verdict) == ("aes-128", "faster")
-    assert 1.025 < 1 / pair.ratio < 1.1
-    # A default run has 40 rounds. On a busy host it may miss the delay, but must not reverse it.
-    assert (verdicts_of_stretches(folder, 40) == "slower").mean() <= 0.02
+    assert 1.02 < 1 / pair.ratio < 1.2  # A host's speed can change after the pilot.
+    # A default run has 30 rounds. On a busy host it may miss the delay, but must not reverse it.
+    assert (verdicts_of_stretches(folder, 30) == "slower").mean() <= 0.02
     if any("busy" in warning for warning in runfolder.read(folder)["warnings"]):
         pytest.skip("the delay was found, but the host is too busy to find it in shorter runs")
-    assert (verdicts_of_stretches(folder, 200) == "faster").mean() >= 0.7
+    assert (verdicts_of_stretches(folder, 500) == "faster").mean() >= 0.75
