@@ -45,7 +45,8 @@ FILLER_DATE = re.compile(r"(?:1899-12-3[01]|1900-01-01|1970-01-01|12/30/1899|30.
 # WET and WEST are more often words than zones.
 ZONE_WORD = "|".join(sorted(ZONES.keys() - {"Z", "UT", "WET", "WEST"}))
 HALF_DAY = r"[AaPp]\.?[Mm]\.?"
-CLOCK_SUFFIX = re.compile(rf"{HALF_DAY}|[-+][01]\d:?(?:00|30|45)|{ZONE_WORD}")
+# And -1000 is more often a number than an offset.
+CLOCK_SUFFIX = re.compile(rf"{HALF_DAY}|(?!-1\d{{3}})[-+][01]\d:?(?:00|30|45)|{ZONE_WORD}")
 
 
 def with_time_columns(settings: TableSettings, sample: Cells) -> TableSettings:
@@ -145,14 +146,16 @@ def _dated(sample: Cells) -> list[str]:
     )
 
 
-def _suffixes(clock: str, sample: Cells) -> list[str]:
-    """The columns that complete a clock time. Beside 13:00, PM is particulate matter."""
+def _suffixes(column: str, sample: Cells) -> list[str]:
+    """The columns that complete a clock time. One that names its own zone needs none."""
     names = list(sample)
-    following = names[names.index(clock) + 1 :]
+    following = names[names.index(column) + 1 :]
     found = list(takewhile(lambda name: is_clock_suffix(sample[name]), following))
-    halves = found and _all_match(HALF_DAY, sample[found[0]])
-    clocks = (read_clock(split_time(cell)[1]) for cell in sample[clock] if halves)
-    return found if all(1 <= c.since_midnight // HOUR <= 12 for c in clocks if c) else []
+    clocks = filter(None, (read_clock(split_time(cell)[1]) for cell in telling(sample[column])))
+    if found and _all_match(HALF_DAY, sample[found[0]]):  # Beside 13:00, PM is particulate matter.
+        return found if all(1 <= clock.since_midnight // HOUR <= 12 for clock in clocks) else []
+    in_utc = {"utc", "gmt"}.intersection(words(column))
+    return [] if in_utc or any(clock.offset is not None for clock in clocks) else found
 
 
 def _clocks(sample: Cells) -> list[str]:

@@ -143,7 +143,7 @@ def test_no_header(read, text):
         ("Fecha", "%d de enero de %Y %H:%M"),
         ("Jahr,Monat,Tag,Stunde,Minute", "%Y,%-m,%-d,%-H,%-M"),
         ("Date,Heure", "%d/%m/%Y,%-Hh%M"),
-        ("date,time,half", "%Y-%m-%d,%I:%M,%p"),
+        ("date,time (UTC),half", "%Y-%m-%d,%I:%M,%p"),
         ("时间", "%Y年%-m月%d日 %H:%M"),
     ],
 )
@@ -203,7 +203,7 @@ def test_a_time_that_spaces_split_into_columns(read, form):
     assert list(read(text).values()) == [CLEAN]
 
 
-@pytest.mark.parametrize("word", ["WEST", "PM"])
+@pytest.mark.parametrize("word", ["WEST", "PM", "-1000"])
 def test_a_word_beside_the_time_may_not_belong_to_it(read, word):
     assert times(read(f"time,what,v\n{A},{word},1\n{B},{word},2\n")["v"]) == TIMES[:2]
 
@@ -219,6 +219,8 @@ def test_names_that_begin_like_months_are_no_dates(read):
 
 
 def test_zones(read):
+    assert times(read(f"time_utc,tz,v\n{A},+02:00,1\n")["v"]) == TIMES[:1]
+    assert times(read(f"time,tz,v\n{A}Z,+02:00,1\n")["v"]) == TIMES[:1]
     assert times(read("time (EST),v\n2024-01-12 13:00,1\n")["v"]) == TIMES[:1]
     assert times(read("time,tz,v\n2024-01-12 20:00,+02:00,1\n")["v"]) == TIMES[:1]
     text = "time,v\n2024-01-12 23:30+05:30,1\n2024-01-12 19:30 EST,2\n2024-01-13 13:05,3\n"
