@@ -124,17 +124,16 @@ class Table:
             return None
         return self._reader.lines.mark, self._reader.timeline.origin, self._reader.timeline.last
 
-    def find(self, place: Place) -> Place | None:
-        """Where a saved place is now, or None if what lay before it has changed."""
+    def find(self, place: Place) -> tuple[Place, Lines] | None:
+        """Where a saved place is now and what follows it, unless what lay before has changed."""
         lines = self._lines.again()
         with self._named():
-            return (lines.mark, *place[1:]) if lines.resume(place[0]) else None
+            return ((lines.mark, *place[1:]), lines) if lines.resume(place[0]) else None
 
-    def resume(self, place: Place) -> None:
-        """Goes on to a place that `find` gave."""
+    def resume(self, place: Place, lines: Lines) -> None:
+        """Goes on from what `find` gave."""
         if self._reader and place[0] >= self._reader.lines.mark:
-            with self._named():
-                self._reader.lines.resume(place[0])
+            self._reader.lines = lines
             _, self._reader.timeline.origin, self._reader.timeline.last = place
 
     def close(self) -> None:

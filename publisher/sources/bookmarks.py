@@ -8,6 +8,7 @@ from zlib import crc32
 
 from ...core.errors import UserError
 from ...core.tables import Table
+from ...core.tables.lines import Lines
 from ...core.tables.table import Place
 
 FORMAT = 1
@@ -22,45 +23,47 @@ class Bookmarks:
         self._table = table
         self._places: dict[int, Place] = {}  # By the checksum of the column's name.
         self._ahead: dict[int, Place] = {}  # Those of them that lie beyond the table's.
-        self._keys: dict[str, int] = {}
-        self._line = 0
         self.position = ""
         if not table.place:
             return
+        following: dict[Place, Lines] = {}
         for keys, saved in _parse(position):
-            if place := table.find(saved):
+            if found := table.find(saved):
+                place, lines = found
+                following[place] = lines
                 self._places |= dict.fromkeys(keys, place)
             else:
                 log.warning("%s is not what was sent before: sending all of it", title)
-        known = [self._places.get(self._key(column)) for column in table.columns]
+        known = [self._places.get(_key(column)) for column in table.columns]
         if known and all(known):
-            table.resume(min(filter(None, known), key=_line))
+            first = min(filter(None, known), key=_line)
+            table.resume(first, following[first])
         self.advance()
 
     def lines_to_next(self, most: int) -> int:
         """A block must end where a column that is ahead joins in."""
-        return min([most, *(_line(place) - self._line for place in self._ahead.values())])
+        if not (here := self._table.place):
+            return most
+        return min([most, *(_line(place) - _line(here) for place in self._ahead.values())])
 
     def is_sent(self, column: str) -> bool:
         """Whether the block after the last `advance` went out before."""
-        return bool(self._ahead) and self._key(column) in self._ahead
+        return bool(self._ahead) and _key(column) in self._ahead
 
     def advance(self) -> None:
         if not (here := self._table.place):
             return
-        self._line = _line(here)
-        self._ahead = {key: p for key, p in self._places.items() if _line(p) > self._line}
-        for key in map(self._key, self._table.columns):
+        self._ahead = {key: p for key, p in self._places.items() if _line(p) > _line(here)}
+        for key in map(_key, self._table.columns):
             self._places[key] = self._ahead.get(key, here)
         by_place: defaultdict[Place, list[int]] = defaultdict(list)
         for key, place in self._places.items():
             by_place[place].append(key)
         self.position = json.dumps([FORMAT, [(keys, place) for place, keys in by_place.items()]])
 
-    def _key(self, column: str) -> int:
-        if column not in self._keys:
-            self._keys[column] = crc32(column.casefold().encode())
-        return self._keys[column]
+
+def _key(column: str) -> int:
+    return crc32(column.casefold().encode())
 
 
 def _line(place: Place) -> int:
