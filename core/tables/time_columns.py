@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise, repeat, takewhile
+from typing import NamedTuple
 
 from ..errors import UserError
 from .dates import (
@@ -49,17 +50,29 @@ HALF_DAY = r"[AaPp]\.?[Mm]\.?"
 CLOCK_SUFFIX = re.compile(rf"{HALF_DAY}|(?!-1\d{{3}})[-+][01]\d:?(?:00|30|45)|{ZONE_WORD}")
 
 
+class _Candidates(NamedTuple):
+    """The columns that may hold each kind of time."""
+
+    dated: list[str]
+    clocks: list[str]
+    calendar: list[str]
+
+
 def with_time_columns(settings: TableSettings, sample: Cells) -> TableSettings:
     """The settings, naming the time's column, or its parts from the largest down, or none."""
     names = list(sample)
     if settings.time_columns:
         given = listed(settings.time_columns, names)
         columns = [] if given == ["none"] else [require(name, names) for name in given]
-    elif not (columns := _dated_to_the_hour(sample)):
-        if parts := _with_day_of_year(sample):
+    else:
+        found = _Candidates(_dated(sample), _clocks(sample), _calendar(sample))
+        columns = _dated_to_the_hour(sample, found)
+        if not columns and (parts := _with_day_of_year(sample, found)):
             form = settings.time_format or " ".join(("%Y", "%j", "%H", "%M", "%S")[: len(parts)])
             return replace(settings, time_columns=tuple(parts), time_format=form)
-        columns = _unless_unreadable(_coarse_or_counted(sample), sample, settings)
+        columns = columns or _unless_unreadable(
+            _coarse_or_counted(sample, found), sample, found, settings
+        )
     if columns and not settings.time_format and _has_clock(sample[columns[-1]]):
         columns += _suffixes(columns[-1], sample)
     return replace(settings, time_columns=tuple(columns))
@@ -194,9 +207,8 @@ def _leading(names: list[str]) -> list[str]:
     return names[: [*names, ""].index("")]
 
 
-def _dated_to_the_hour(sample: Cells) -> list[str]:
-    dated, calendar = _dated(sample), _calendar(sample)
-    clocks = _clocks(sample)
+def _dated_to_the_hour(sample: Cells, found: _Candidates) -> list[str]:
+    dated, clocks, calendar = found
     whole = [name for name in dated if _has_clock(sample[name]) and name not in clocks]
     if whole and _not_all_midnight(sample[whole[0]]):
         return whole[:1]
@@ -209,18 +221,18 @@ def _dated_to_the_hour(sample: Cells) -> list[str]:
     return whole[:1]
 
 
-def _with_day_of_year(sample: Cells) -> list[str]:
-    year, month, _, *clock = _calendar(sample)
+def _with_day_of_year(sample: Cells, found: _Candidates) -> list[str]:
+    year, month, _, *clock = found.calendar
     days = [name for name in sample if " ".join(words(name)) in DAY_OF_YEAR_NAMES]
-    if not (year and days) or month or _dated(sample):
+    if not (year and days) or month or found.dated:
         return []
     return [year, days[0], *_leading(clock)]
 
 
-def _coarse_or_counted(sample: Cells) -> list[str]:
+def _coarse_or_counted(sample: Cells, found: _Candidates) -> list[str]:
     """A count since 1970, a day or a month, a clock time, or a count since some start."""
-    calendar = _leading(_calendar(sample)[:3])
-    day = _dated(sample)[:1] or (calendar if len(calendar) > 1 else [])
+    calendar = _leading(found.calendar[:3])
+    day = found.dated[:1] or (calendar if len(calendar) > 1 else [])
     first = next(iter(sample), None)
     counting = [
         name
@@ -228,7 +240,7 @@ def _coarse_or_counted(sample: Cells) -> list[str]:
         if name not in day and _counts_time(name, sample[name], name == first)
     ]
     absolute = [name for name in counting if epoch_unit(low_median(plain_numbers(sample[name])))]
-    return absolute[:1] or day or _clocks(sample)[:1] or counting[:1]
+    return absolute[:1] or day or found.clocks[:1] or counting[:1]
 
 
 def _counts_time(name: str, cells: Sequence[str], first: bool) -> bool:
@@ -252,12 +264,14 @@ def _counts_time(name: str, cells: Sequence[str], first: bool) -> bool:
     return steady and is_time_name(name) and all(w in TIME_WORDS or w in UNITS for w in said)
 
 
-def _unless_unreadable(columns: list[str], sample: Cells, settings: TableSettings) -> list[str]:
+def _unless_unreadable(
+    columns: list[str], sample: Cells, found: _Candidates, settings: TableSettings
+) -> list[str]:
     """Times that cannot be read must not be replaced by made-up ones, or by one of their parts."""
     if len(columns) > 1:
         return columns
-    only_clock = bool(columns) and columns[0] in _clocks(sample)
-    only_day = bool(columns) and not only_clock and columns[0] in _dated(sample)
+    only_clock = bool(columns) and columns[0] in found.clocks
+    only_day = bool(columns) and not only_clock and columns[0] in found.dated
     for name, cells in sample.items():
         if name in columns or not telling(cells):
             continue
