@@ -46,7 +46,7 @@ def test_init_writes_private_fresh_keys_once_and_prints_none(path, capsys):
         ('["ascon-aead128"]', '["spek"]', "pipeline.ciphers: unknown cipher 'spek'"),
         ('["ascon-aead128"]', '["none"]', "pipeline.ciphers: none cannot protect"),
         ('["ascon-aead128"]', '["aes-ctr"]', "pipeline.ciphers: aes-128-ctr cannot protect"),
-        ('["ascon-aead128"]', '["speck-32-64"]', "speck-32-64 cannot protect"),
+        ('["ascon-aead128"]', '["speck-32-64"]', "pipeline.ciphers: speck-32-64 cannot protect"),
         ('gateway = "gateway"', 'gateway = "gatway"', "devices.publisher.gateway 'gatway'"),
         ("devices.publisher", 'devices."a/#"', "the name 'a/#' must be"),
         ("devices.publisher", "devices.fog", "already in use"),

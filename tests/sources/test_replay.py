@@ -8,13 +8,14 @@ import time
 import tracemalloc
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from cipherhop.cli.source_options import add_source_options, source_overrides
 from cipherhop.core.errors import UserError
 from cipherhop.core.tables import table
 from cipherhop.publisher.sources import SourceSettings, open_source
+from support.tables import in_one_folder
 
 
 def drain(source, limit=1000):
@@ -116,7 +117,7 @@ def test_another_column_is_sent_from_the_start(file):
         replay(file, "[2]")
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@in_one_folder
 @given(st.lists(st.tuples(st.sets(st.sampled_from("abc"), min_size=1), st.integers(0, 4))))
 def test_each_reading_is_sent_once_however_the_columns_change(file, starts):
     lines = "".join(f"{n}.5,{n}.5,{n}.5\n" for n in range(20))

@@ -2,53 +2,23 @@
 
 import json
 from datetime import UTC, datetime, timedelta
-from zoneinfo import ZoneInfo
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cipherhop.core.errors import UserError
-from cipherhop.core.tables import Table, TableSettings
-
-MOMENTS = [
-    datetime(2024, 1, 12, 18, 0, tzinfo=UTC),
-    datetime(2024, 1, 13, 0, 30, tzinfo=UTC),
-    datetime(2024, 1, 13, 12, 5, tzinfo=UTC),
-]
-TIMES = [round(moment.timestamp() * 1e6) for moment in MOMENTS]
-VALUES = [21.5, -3.25, 1013.0]
-CLEAN = list(zip(TIMES, VALUES, strict=True))
-A, B, C = (f"{moment:%Y-%m-%d %H:%M:%S}" for moment in MOMENTS)
-ROWS = f"{A},21.5\n{B},-3.25\n{C},1013\n"
-in_one_folder = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
-
-
-@pytest.fixture
-def read(tmp_path):
-    """Reads a text as a table: (time, value) pairs by column. `read.table` is the last table."""
-
-    def read(text, **options):
-        path = tmp_path / "table"
-        path.write_bytes(text if isinstance(text, bytes) else text.encode())
-        columns = {}
-        with Table(path, TableSettings(**options)) as read.table:
-            for block in read.table:
-                for name, values in block.values.items():
-                    pairs = zip(block.times, values, strict=True)
-                    columns.setdefault(name, []).extend(p for p in pairs if p[1] is not None)
-        return columns
-
-    return read
-
-
-def values(pairs):
-    return [value for _, value in pairs]
-
-
-def times(pairs):
-    return [time for time, _ in pairs]
-
+from support.tables import (
+    CLEAN,
+    ROWS,
+    TIMES,
+    A,
+    B,
+    C,
+    in_one_folder,
+    times,
+    values,
+)
 
 LAYOUTS = {
     "plain": f"time,temp\n{ROWS}",
@@ -105,165 +75,9 @@ def test_no_header(read, text):
     assert read(text) == {"value": CLEAN}
 
 
-@pytest.mark.parametrize(
-    ("header", "form"),
-    [
-        ("time", "%Y-%m-%dT%H:%M:%SZ"),
-        ("time", "%Y-%m-%d %H:%M:%S.%f UTC"),
-        ("time", "%Y/%m/%d %H:%M"),
-        ("time", "%d/%m/%Y %H:%M"),
-        ("time", "%-m/%-d/%Y %-I:%M:%S %p"),
-        ("time", "%m/%d/%y %H:%M"),
-        ("time", "%y-%m-%d %H:%M"),
-        ("time", "%d.%m.%Y %H.%M.%S"),
-        ("time", "%d %b %Y %H:%M"),
-        ("time", "%d-%b-%y %H:%M"),
-        ("time", "%d/%b/%Y:%H:%M:%S +0000"),
-        ("time", '"%B %d, %Y at %I:%M%p"'),
-        ("time", "%a %b %d %H:%M:%S UTC %Y"),
-        ("time", "%a %b %d %Y %H:%M:%S GMT+0000 (Coordinated Universal Time)"),
-        ("time", "%H:%M:%S %d/%m/%Y"),
-        ("time", "%Y%m%d%H%M%S"),
-        ("time", "%Y%m%dT%H%M%SZ"),
-        ("time", "%Y-%m-%d_%H-%M-%S"),
-        ("when", "%Y-%m-%d %H:%M"),
-        ("Date,Time", "%d/%m/%Y,%H.%M.%S"),
-        ("Time,Date", "%I:%M %p,%d %B %Y"),
-        ("date,time", "%Y%m%d,%-H%M"),
-        ("year,month,day,hour,minute", "%Y,%-m,%-d,%-H,%-M"),
-        ("Day,Month,Year,Time", "%d,%b,%Y,%H:%M"),
-        ("YY,MM,DD,hh,mm", "%Y,%m,%d,%H,%M"),
-        ("Year,DOY,Hour,Minute", "%Y,%-j,%-H,%-M"),
-        ("YYYYMMDD,HH,mm", "%Y%m%d,%-H,%-M"),
-        ("Date,Time", "%Y-%m-%d 00:00:00,%H:%M:%S"),
-        ("Date,Time", "%Y-%m-%d,1900-01-01 %H:%M:%S"),
-        ("# 1:Date,2:Time", "%d/%m/%Y,%H:%M"),
-        ("Datum,Uhrzeit", "%d. Jänner %Y,%H:%M"),
-        ("Horodatage", "%d janv. %y %H:%M"),
-        ("Fecha", "%d de enero de %Y %H:%M"),
-        ("Jahr,Monat,Tag,Stunde,Minute", "%Y,%-m,%-d,%-H,%-M"),
-        ("Date,Heure", "%d/%m/%Y,%-Hh%M"),
-        ("date,time (UTC),half", "%Y-%m-%d,%I:%M,%p"),
-        ("时间", "%Y年%-m月%d日 %H:%M"),
-    ],
-)
-def test_written_times(read, header, form):
-    rows = [
-        f"{moment.strftime(form)},{value}" for moment, value in zip(MOMENTS, VALUES, strict=True)
-    ]
-    assert read("\n".join([f"{header},temp", *rows])) == {"temp": CLEAN}
-
-
-@pytest.mark.parametrize(
-    ("name", "spell"),
-    [
-        ("timestamp", lambda t: t // 10**6),
-        ("t", lambda t: t / 1e6),
-        ("Timestamp (s)", lambda t: t // 1000),
-        ("created_at", lambda t: t),
-        ("UTC", lambda t: t // 10**6),
-        ("time", lambda t: t * 1000),
-        ("Date", lambda t: round(t / 86_400e6 + 25_569, 6)),
-    ],
-)
-def test_counted_times(read, name, spell):
-    assert read(f"{name},temp\n" + "".join(f"{spell(t)},{v}\n" for t, v in CLEAN)) == {
-        "temp": CLEAN
-    }
-    assert read.table.zoned == (name != "Date")
-
-
-@pytest.mark.parametrize(
-    "months",
-    [
-        "Jan Feb Mär Apr Mai Jun Jul Aug Sep Okt Nov Dez",
-        "janv. févr. mars avr. mai juin juil. août sept. oct. nov. déc.",
-        "gen feb mar apr mag giu lug ago set ott nov dic",
-        "January February March April May June July August September October November December",
-    ],
-)
-def test_month_names(read, months):
-    found = read("when;v\n" + "".join(f"3 {month} 2024;1\n" for month in months.split()))
-    expected = [datetime(2024, month, 3, tzinfo=UTC).timestamp() * 1e6 for month in range(1, 13)]
-    assert times(found["v"]) == expected
-
-
-@pytest.mark.parametrize(
-    "form",
-    [
-        "%m/%d/%Y %I:%M:%S %p CET",
-        "%Y-%m-%d %H:%M:%S %z",
-        "%a %b %d %H:%M:%S %Z %Y",
-        "%d %b %Y %H:%M %Z",
-    ],
-)
-def test_a_time_that_spaces_split_into_columns(read, form):
-    rome = [moment.astimezone(ZoneInfo("Europe/Rome")) for moment in MOMENTS]
-    text = "".join(f"{moment:{form}} {v}\n" for moment, v in zip(rome, VALUES, strict=True))
-    assert list(read(text).values()) == [CLEAN]
-
-
-@pytest.mark.parametrize("word", ["WEST", "PM", "-1000"])
-def test_a_word_beside_the_time_may_not_belong_to_it(read, word):
-    assert times(read(f"time,what,v\n{A},{word},1\n{B},{word},2\n")["v"]) == TIMES[:2]
-
-
 def test_summary_rows_are_told_from_names(read):
     assert values(read("n,v\n7,1\n9,2\nMax,2\n")["v"]) == [1, 2]
     assert values(read("who,v\nAda,1\nMax,2\nTotal,3\n")["v"]) == [1, 2]
-
-
-def test_names_that_begin_like_months_are_no_dates(read):
-    found = read("probe,out1,set 2\ngen 1,1,2\ngen 2,3,4\n")
-    assert (list(found), read.table.time_columns) == (["out1", "set 2"], [])
-
-
-def test_zones(read):
-    assert times(read(f"time_utc,tz,v\n{A},+02:00,1\n")["v"]) == TIMES[:1]
-    assert times(read(f"time,tz,v\n{A}Z,+02:00,1\n")["v"]) == TIMES[:1]
-    assert times(read("time (EST),v\n2024-01-12 13:00,1\n")["v"]) == TIMES[:1]
-    assert times(read("time,tz,v\n2024-01-12 20:00,+02:00,1\n")["v"]) == TIMES[:1]
-    text = "time,v\n2024-01-12 23:30+05:30,1\n2024-01-12 19:30 EST,2\n2024-01-13 13:05,3\n"
-    assert times(read(text, zone="Europe/Rome")["v"]) == TIMES
-    assert times(read('"Date Time, GMT-05:00",v\n2024-01-12 13:00,1\n')["v"]) == TIMES[:1]
-    assert times(read("time,v\n2024-01-12 23:30 IST,1\n", zone="+05:30")["v"]) == TIMES[:1]
-
-
-def test_the_hour_that_comes_twice(read):
-    clocks = ["01:30", "02:00", "02:30", "02:00", "02:30", "03:00"]
-    text = "time,v\n" + "".join(f"2024-10-27 {clock},1\n" for clock in clocks)
-    found = times(read(text, zone="Europe/Rome")["v"])
-    assert found == list(range(found[0], found[0] + 6 * 1800_000_000, 1800_000_000))
-
-
-@pytest.mark.parametrize("form", ["%Y-%m-%d %H:%M", "%d/%m/%Y %H:%M", "%d %b %Y %I:%M %p"])
-def test_a_year_of_local_times(read, form):
-    seconds = range(1_700_000_000 // 3600 * 3600, 1_735_000_000, 3600)
-    rows = [f"{datetime.fromtimestamp(s, ZoneInfo('Europe/Rome')):{form}},1" for s in seconds]
-    found = read("\n".join(["time,v", *rows]), zone="Europe/Rome")["v"]
-    assert times(found) == [second * 10**6 for second in seconds]
-
-
-def test_repeated_and_backward_times_are_kept(read):
-    found = read(f"time,v\n{B},1\n{B},2\n{A},3\n")["v"]
-    assert found == [(TIMES[1], 1), (TIMES[1], 2), (TIMES[0], 3)]
-
-
-@pytest.mark.parametrize(
-    ("text", "options", "seconds"),
-    [
-        ("time,v\n23:59:50,1\n23:59:59,2\n00:00:10,3\n", {}, [0, 9, 20]),
-        ("millis,v\n0,1\n500,2\n2000,3\n", {}, [0, 0.5, 2]),
-        ("t,v\n0,1\n0.5,2\n2,3\n", {}, [0, 0.5, 2]),
-        ("Time (min),v\n1,1\n2,2\n4,3\n", {}, [0, 60, 180]),
-        ("v\n1\n2\n3\n", {"interval": 5}, [0, 5, 10]),
-    ],
-)
-def test_times_without_a_date_start_today(read, text, options, seconds):
-    found = times(read(text, **options)["v"])
-    assert [(time - found[0]) / 1e6 for time in found] == seconds
-    assert abs(found[0] / 1e6 - datetime.now(UTC).timestamp()) < 86_400
-    assert not read.table.dated
 
 
 @pytest.mark.parametrize(
